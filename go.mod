@@ -1,0 +1,3 @@
+module github.com/spindle-rts/spindle
+
+go 1.26
