@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,7 +38,9 @@ func Find() (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := exec.Command(path, "--info").Output()
+	cmd := exec.Command(path, "--info")
+	cmd.Env = Environ()
+	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("%s --info failed (%s); repair that GHC or set %s to another", path, failure(err), PathVariable)
 	}
@@ -60,6 +63,14 @@ func Find() (*Compiler, error) {
 	}
 	c.IncludeDirs = rts.IncludeDirs
 	return c, nil
+}
+
+// Environ is the environment for runs of GHC that the user did not ask for.
+// It lacks GHCRTS, which is meant for the user's program but which GHC would
+// obey too. Its locale lets GHC handle paths that are not ASCII.
+func Environ() []string {
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GHCRTS=") })
+	return append(env, "LC_ALL=C.UTF-8")
 }
 
 func locate() (string, error) {

@@ -12,7 +12,7 @@ import (
 type Package struct {
 	Name        string
 	Libraries   []string // such as "HSbase-4.15.1.0"
-	LibraryDirs []string
+	LibraryDirs []string // of static libraries, then of shared ones
 	IncludeDirs []string
 }
 
@@ -95,7 +95,7 @@ func parsePackage(text, root string) *Package {
 	return &Package{
 		Name:        strings.TrimSpace(fields["name"]),
 		Libraries:   words("hs-libraries"),
-		LibraryDirs: words("library-dirs"),
+		LibraryDirs: append(words("library-dirs"), words("dynamic-library-dirs")...),
 		IncludeDirs: words("include-dirs"),
 	}
 }
