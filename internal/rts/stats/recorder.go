@@ -54,11 +54,11 @@ type generation struct {
 // args otherwise.
 func New(level Level, machineReadable bool, out io.Writer, args, rtsArgs []string) *Recorder {
 	r := &Recorder{level: level, machineReadable: machineReadable, out: out}
-	switch {
-	case level == Verbose:
-		r.printLogHeader()
-	case level >= OneLine && len(args) > 0:
+	if level >= OneLine && len(args) > 0 {
 		r.printCommandLine(args, rtsArgs)
+	}
+	if level == Verbose {
+		r.printLogHeader()
 	}
 	return r
 }
