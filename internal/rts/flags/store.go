@@ -34,7 +34,7 @@ func (o *Options) storeGC(s cStruct) {
 		s.put32(f.at, f.units())
 	}
 	chunk := o.shown.nurseryChunk
-	if chunk == 0 && o.Nursery >= 16*mib {
+	if o.Nursery >= 16*mib { // on stock this overrides -n
 		chunk = 4 * mib
 	}
 	s.put32(gcNurseryChunk, uint32(chunk/blockSize))

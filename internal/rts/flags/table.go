@@ -82,7 +82,12 @@ var heapFlags = []flag{
 			return err
 		}},
 	{name: "-Iw", value: "<secs>", help: "Least time between idle collections (default 0)",
-		set: func(o *Options, v string) error { return setSeconds(&o.IdleGCWait, orZero(v)) }},
+		set: func(o *Options, v string) error {
+			if v == "" {
+				return nil
+			}
+			return setSeconds(&o.IdleGCWait, v)
+		}},
 	{name: "-xq", value: "<size>", help: "Allocation allowed after AllocationLimitExceeded (default 100k)",
 		set: func(o *Options, v string) error { return setHeapSize(&o.AllocLimitGrace, v, blockSize) }},
 }
@@ -165,7 +170,7 @@ var parallelFlags = []flag{
 			o.NUMA = true
 			return setBits(&o.NUMAMask, v, 10)
 		}},
-	{name: "--debug-numa=", value: "<n>", threaded: true, status: noMeaning, help: "Pretend that there are n NUMA nodes",
+	{name: "--debug-numa=", value: "<n>", threaded: true, safety: safe, status: noMeaning, help: "Pretend that there are n NUMA nodes",
 		set: func(o *Options, v string) error {
 			var nodes int
 			err := setCount(&nodes, v, 1)
@@ -239,7 +244,7 @@ var profilingFlags = []flag{
 			o.EventLog, o.EventsToStderr = true, false
 			return o.setEventClasses(v)
 		}},
-	{name: "-ol", value: "<file>", status: notYet, help: "Write the eventlog to this file",
+	{name: "-ol", value: "<file>", safety: safe, status: notYet, help: "Write the eventlog to this file",
 		set: func(o *Options, v string) error { return setName(&o.EventLogFile, v) }},
 	{name: "-v", value: "[<classes>]", safety: safe, status: notYet, help: "Print events on standard error",
 		set: func(o *Options, v string) error {
@@ -271,17 +276,17 @@ var stockCollectorFlags = []flag{
 		}},
 	{name: "-w", status: noMeaning, help: "Sweep the old generation",
 		set: func(o *Options, _ string) error { return assign(&o.shown.sweep, true) }},
-	{name: "--nonmoving-gc", status: noMeaning, help: "Use the concurrent collector",
+	{name: "--nonmoving-gc", safety: safe, status: noMeaning, help: "Use the concurrent collector",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, true) }},
-	{name: "-xn", status: noMeaning, help: "The same as --nonmoving-gc",
+	{name: "-xn", safety: safe, status: noMeaning, help: "The same as --nonmoving-gc",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, true) }},
-	{name: "--copying-gc", status: noMeaning, help: "Use the copying collector",
+	{name: "--copying-gc", safety: safe, status: noMeaning, help: "Use the copying collector",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, false) }},
 	{name: "-xb", value: "<address>", status: noMeaning, help: "Where to put the heap",
 		set: func(o *Options, v string) error { return setBits(&o.shown.heapBase, v, 0) }},
 	{name: "-B", status: noMeaning, help: "Ring the terminal's bell at each collection",
 		set: func(o *Options, _ string) error { return assign(&o.shown.bell, true) }},
-	{name: "--long-gc-sync=", value: "<secs>", status: noMeaning, help: "Warn when stopping the world takes this long",
+	{name: "--long-gc-sync=", value: "<secs>", safety: safe, status: noMeaning, help: "Warn when stopping the world takes this long",
 		set: func(o *Options, v string) error { return setSeconds(&o.shown.longSync, orZero(v)) }},
 	{name: "--disable-delayed-os-memory-return", status: noMeaning, help: "Make freed memory leave the resident set at once",
 		set: func(o *Options, _ string) error { return assign(&o.shown.promptMemoryReturn, true) }},

@@ -14,9 +14,9 @@ import (
 // number as it can and drops the rest, so that -K64MB is 64 bytes. Here text
 // that is left over is an error.
 
-// The largest sizes that fit RtsFlags, which counts in 32 bits.
+// The largest sizes that stock accepts.
 const (
-	maxHeapBytes  = math.MaxUint32 * blockSize
+	maxHeapBytes  = math.MaxInt64
 	maxStackBytes = math.MaxUint32
 )
 
@@ -146,7 +146,8 @@ func (o *Options) setStats(level stats.Level, file string) error {
 // setEventClasses reads the letters after -l or -v. Each turns a class on, or
 // off if it follows a minus sign.
 func (o *Options) setEventClasses(letters string) error {
-	c := EventClasses{Scheduler: true, GC: true, SparksSampled: true, User: true}
+	c := &o.EventClasses
+	c.Scheduler, c.GC, c.SparksSampled, c.User = true, true, true, true
 	on := true
 	for _, letter := range letters {
 		switch letter {
@@ -172,7 +173,6 @@ func (o *Options) setEventClasses(letters string) error {
 		}
 		on = letter != '-'
 	}
-	o.EventClasses = c
 	return nil
 }
 
