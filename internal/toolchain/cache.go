@@ -1,0 +1,109 @@
+package toolchain
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Digest returns a short name for a list of strings, for use in a cache.
+func Digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:10])
+}
+
+// Lock waits until no other process or goroutine holds path. The lock ends
+// with unlock, with the process, or when the process calls exec.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// lockEntry takes the lock of one folder of the cache.
+func (t *Toolchain) lockEntry(ctx context.Context, dir string) (unlock func(), err error) {
+	unlock, err = Lock(ctx, dir+".lock")
+	if err != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("the cache cannot be written (%w); set %s to a folder that can", err, CacheVariable)
+	}
+	return unlock, err
+}
+
+// LinkDir returns the link directory, building the runtime if this is its
+// first use with this GHC.
+func (t *Toolchain) LinkDir(ctx context.Context) (string, error) {
+	plan, err := t.planLinkDir()
+	if err != nil {
+		return "", err
+	}
+	key := Digest(t.source.fingerprint, t.GHC.Version, t.GHC.LibDir, t.GHC.CC, plan.String())
+	dir := filepath.Join(t.CacheDir, "runtime", key)
+	if exists(dir) {
+		return dir, nil
+	}
+
+	unlock, err := t.lockEntry(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if exists(dir) {
+		return dir, nil // another process built it while this one waited
+	}
+	fmt.Fprintf(t.Progress, "spindle: building the runtime for GHC %s (first use only)\n", t.GHC.Version)
+	return dir, t.buildLinkDir(ctx, plan, dir)
+}
+
+// buildLinkDir builds under another name and renames, so that dir is whole if
+// it exists at all. The other name is new each time because the children of a
+// killed build may still be writing to theirs.
+func (t *Toolchain) buildLinkDir(ctx context.Context, plan linkDirPlan, dir string) error {
+	parent, prefix := filepath.Dir(dir), filepath.Base(dir)+".partial-"
+	removeWithPrefix(parent, prefix)
+	partial, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(partial)
+
+	if err := t.source.build(ctx, t.GHC, partial); err != nil {
+		return fmt.Errorf("building the runtime: %w", err)
+	}
+	if err := plan.write(partial); err != nil {
+		return err
+	}
+	if err := os.Chmod(partial, 0o755); err != nil {
+		return err
+	}
+	return os.Rename(partial, dir)
+}
+
+// removeWithPrefix reports no error: what it leaves behind only takes space.
+func removeWithPrefix(dir, prefix string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,96 @@
+// Package toolchain makes GHC link programs against Spindle.
+//
+// GHC asks the linker for its runtime by name, such as -lHSrts_thr, and puts
+// the user's -L folders ahead of its own. So the runtime is built once into a
+// cached link directory that has a linker script under each of those names,
+// and GHC is run with that directory first.
+//
+// Three things keep a stock or stale executable from passing for ours:
+//
+//   - The link directory answers to every name, if only to refuse (linkdir.go).
+//   - GHC relinks whenever the directory is not the one it last used (link.go).
+//   - The executable is searched for the runtime's marker afterwards (link.go).
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/spindle-rts/spindle/internal/ghc"
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
+)
+
+// CacheVariable names the environment variable that moves the cache.
+const CacheVariable = "SPINDLE_CACHE"
+
+// Toolchain is a GHC, a cache, and the runtime that this binary carries.
+type Toolchain struct {
+	GHC      *ghc.Compiler
+	CacheDir string
+	Progress io.Writer // gets one line when the runtime has to be built
+
+	source runtimeSource
+}
+
+// runtimeSource is the part of rtsbuild that the cache relies on. Tests of the
+// cache put a quick stand-in here.
+type runtimeSource struct {
+	fingerprint string
+	build       func(ctx context.Context, c *ghc.Compiler, dir string) error
+	linkInputs  func(threaded bool) []string
+}
+
+// New returns the toolchain for c, or one sentence on why c cannot be used.
+func New(c *ghc.Compiler) (*Toolchain, error) {
+	if err := checkSupported(c); err != nil {
+		return nil, err
+	}
+	cache, err := cacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return &Toolchain{
+		GHC:      c,
+		CacheDir: cache,
+		Progress: os.Stderr,
+		source:   runtimeSource{rtsbuild.Fingerprint(), rtsbuild.Build, rtsbuild.LinkInputs},
+	}, nil
+}
+
+// Find returns the toolchain for the GHC that [ghc.Find] finds.
+func Find() (*Toolchain, error) {
+	c, err := ghc.Find()
+	if err != nil {
+		return nil, err
+	}
+	return New(c)
+}
+
+func checkSupported(c *ghc.Compiler) error {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		return fmt.Errorf("%s/%s is not supported yet; use Linux on x86-64", runtime.GOOS, runtime.GOARCH)
+	}
+	if !strings.HasPrefix(c.Target, "x86_64-") || !strings.Contains(c.Target, "-linux") {
+		return fmt.Errorf("%s compiles for %s, which is not supported yet; set %s to a GHC for Linux on x86-64", c.Path, c.Target, ghc.PathVariable)
+	}
+	if !rtsbuild.Supports(c.Version) {
+		return fmt.Errorf("GHC %s is not supported yet; install GHC 9.0.2 (Debian 12's ghc) and put it on PATH or in %s", c.Version, ghc.PathVariable)
+	}
+	return nil
+}
+
+func cacheDir() (string, error) {
+	if dir := os.Getenv(CacheVariable); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no place for the cache (%w); set %s to a folder", err, CacheVariable)
+	}
+	return filepath.Join(dir, "spindle"), nil
+}
