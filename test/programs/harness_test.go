@@ -1,0 +1,104 @@
+// Package programs runs whole Haskell programs on the runtime.
+// testdata/README.md says how to run some of them and how to add one.
+package programs
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/program"
+	"github.com/spindle-rts/spindle/internal/toolchain"
+)
+
+const root = "../.."
+
+var (
+	onStock    = flag.Bool("stock", false, "run on the stock runtime, to check the expectations themselves")
+	capsFlag   = flag.String("caps", "1", "capability counts to run at, such as 1,2,4")
+	extraFlags = flag.String("rts", "", "more RTS flags for every run, after the program's own")
+	runPending = flag.Bool("pending", false, "also run the programs that wait for a feature")
+	hangLimit  = flag.Duration("hang", 3*time.Minute, "kill a program that runs longer than this")
+)
+
+func runtimeUnderTest() program.Runtime {
+	if *onStock {
+		return program.Stock
+	}
+	return program.Spindle
+}
+
+// builder builds the runtime first, so that a failure to do so happens once.
+var builder = sync.OnceValues(func() (*program.Builder, error) {
+	tc, err := toolchain.Find()
+	if err != nil {
+		return nil, err
+	}
+	if !*onStock {
+		if _, err := tc.LinkDir(context.Background()); err != nil {
+			return nil, err
+		}
+	}
+	dir, err := filepath.Abs(filepath.Join(root, "build", "test"))
+	return &program.Builder{Toolchain: tc, Dir: dir, Optimization: "-O"}, err
+})
+
+func build(t *testing.T, p *program.Program, way program.Way) string {
+	t.Helper()
+	b, err := builder()
+	require.NoError(t, err)
+	exe, err := b.Build(t.Context(), p, way)
+	require.NoError(t, err)
+	return exe
+}
+
+type outcome struct {
+	stdout, stderr string
+	status         int
+}
+
+// run runs a command in an empty folder, with no input.
+func run(t *testing.T, command ...string) outcome {
+	t.Helper()
+	t.Log(strings.Join(command, " "))
+	ctx, cancel := context.WithTimeout(t.Context(), *hangLimit)
+	defer cancel()
+
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &stdout, &stderr
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GHCRTS=") })
+	// Programs start children, which must not outlive a hang or hold its pipes.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 10 * time.Second
+
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		t.Fatalf("killed after %v\nstdout:\n%s\nstderr:\n%s", *hangLimit, clip(stdout.String()), clip(stderr.String()))
+	}
+	if exit := new(exec.ExitError); !errors.As(err, &exit) {
+		require.NoError(t, err)
+	}
+	return outcome{stdout.String(), stderr.String(), program.Status(cmd.ProcessState.Sys().(syscall.WaitStatus))}
+}
+
+// clip keeps the start of a long text, which is where a crash says why.
+func clip(text string) string {
+	const limit = 3000
+	if len(text) > limit {
+		return text[:limit] + "\n[...]"
+	}
+	return text
+}

@@ -1,0 +1,44 @@
+package programs
+
+// pending lists the programs that wait for a feature the runtime lacks. They
+// run on the stock runtime, and with -pending.
+var pending = map[string]string{
+	"conc-capabilities":     "several capabilities",
+	"ext-compact":           "compact regions",
+	"ext-compact-serialize": "compact regions",
+	"ext-ghc-heap":          "the ghc-heap library",
+	"os-fork-process":       "fork",
+	"ForkHp":                "fork",
+}
+
+// threadedOnly lists the programs that need -threaded.
+var threadedOnly = []string{
+	"conc-capabilities",
+	"conc-thread-status",
+	"conc-timeout",
+	"core-gc-modes",
+	"ffi-bound-threads",
+	"ffi-c-main",
+	"ffi-foreign-thread",
+	"ffi-interruptible",
+	"ffi-safe-blocking",
+	"ffi-try-putmvar",
+	"os-fork-process",
+	"os-pipes",
+	"os-process",
+	"os-sigint",
+}
+
+// unthreadedOnly lists the programs about what only the other way does.
+var unthreadedOnly = []string{
+	"os-wait-fd",
+}
+
+// stockFaults lists where the stock runtime cannot serve as the oracle, by
+// program or by program/variant. Their expected output says what should happen.
+var stockFaults = map[string]string{
+	"AlignedCrash":           "crashes on large alignments",
+	"conc-stm-nested":        "spins for ever when another thread commits during a nested transaction",
+	"ffi-wrapper-from-c":     "garbles a wrapper's arguments when a float is on the stack ahead of the sixth integer",
+	"os-many-fds/unthreaded": "waits with select, which ends at descriptor 1023",
+}

@@ -1,0 +1,114 @@
+package programs
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/program"
+)
+
+// variant is one way to link and run a program.
+type variant struct {
+	name     string
+	threaded bool
+	flags    []string // go before the program's own, which so win
+}
+
+// verifyFlags check the whole heap at each collection, and collect often.
+func verifyFlags() []string {
+	if *onStock {
+		// Stock has -DS only in its debug build, which fails its own assertions.
+		return []string{"-A32k"}
+	}
+	return []string{"-DS", "-A32k"}
+}
+
+func variantsOf(name string) []variant {
+	var variants []variant
+	if !slices.Contains(unthreadedOnly, name) {
+		for n := range strings.SplitSeq(*capsFlag, ",") {
+			variants = append(variants,
+				variant{"N" + n, true, []string{"-N" + n}},
+				variant{"verify" + n, true, append([]string{"-N" + n}, verifyFlags()...)})
+		}
+	} else {
+		variants = append(variants, variant{"verify", false, verifyFlags()})
+	}
+	if !slices.Contains(threadedOnly, name) {
+		variants = append(variants, variant{"unthreaded", false, nil})
+	}
+	return variants
+}
+
+func loadPrograms(t *testing.T) []*program.Program {
+	var all []*program.Program
+	for _, folder := range []string{"conformance", "races", "tickets"} {
+		programs, err := program.LoadDir(filepath.Join(root, "testdata", folder))
+		require.NoError(t, err)
+		require.NotEmpty(t, programs)
+		all = append(all, programs...)
+	}
+	return all
+}
+
+func TestPrograms(t *testing.T) {
+	_, err := builder()
+	require.NoError(t, err)
+	for _, p := range loadPrograms(t) {
+		t.Run(p.Name, func(t *testing.T) {
+			if feature, ok := pending[p.Name]; ok && !*onStock && !*runPending {
+				t.Skip("waits for " + feature)
+			}
+			t.Parallel()
+			for _, v := range variantsOf(p.Name) {
+				t.Run(v.name, func(t *testing.T) { check(t, p, v) })
+			}
+		})
+	}
+}
+
+func check(t *testing.T, p *program.Program, v variant) {
+	if *onStock {
+		for _, key := range []string{p.Name, p.Name + "/" + strings.TrimRight(v.name, "0123456789")} {
+			if fault, ok := stockFaults[key]; ok {
+				t.Skip("the stock runtime " + fault)
+			}
+		}
+	}
+	exe := build(t, p, program.Way{Runtime: runtimeUnderTest(), Threaded: v.threaded})
+	rts := slices.Concat([]string{"+RTS"}, v.flags, p.RTSFlags, strings.Fields(*extraFlags), []string{"-RTS"})
+
+	var stdout, stderr string
+	for _, args := range p.Runs {
+		o := run(t, slices.Concat([]string{exe}, args, rts)...)
+		stdout, stderr = stdout+o.stdout, stderr+o.stderr
+		if err := p.CheckStatus(o.status); err != nil {
+			t.Error(err)
+			break
+		}
+	}
+	if err := p.CheckStdout(stdout); err != nil {
+		t.Error(err)
+	}
+	if t.Failed() && stderr != "" {
+		t.Logf("stderr:\n%s", clip(stderr))
+	}
+}
+
+func TestListsNameRealPrograms(t *testing.T) {
+	var names []string
+	for _, p := range loadPrograms(t) {
+		assert.NotContains(t, names, p.Name, "programs share one build folder, so names must differ")
+		names = append(names, p.Name)
+	}
+	for _, key := range slices.Concat(threadedOnly, unthreadedOnly, slices.Collect(maps.Keys(pending)), slices.Collect(maps.Keys(stockFaults))) {
+		name, _, _ := strings.Cut(key, "/")
+		assert.Contains(t, names, name)
+	}
+}
