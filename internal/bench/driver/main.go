@@ -1,0 +1,165 @@
+// Driver is what make bench runs, from the root of the checkout.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spindle-rts/spindle/internal/bench"
+	"github.com/spindle-rts/spindle/internal/program"
+	"github.com/spindle-rts/spindle/internal/toolchain"
+)
+
+var (
+	only       = flag.String("only", "", "measure the programs whose names match this `regexp`; start-up is called hello")
+	runs       = flag.Int("runs", 5, "runs of each program on each runtime; the median counts")
+	rtsFlags   = flag.String("rts", "-N1", "RTS `flags` for both runtimes, after NAME.rts; empty for NAME.rts alone")
+	oursFlags  = flag.String("spindle-rts", "", "further RTS `flags` for Spindle alone")
+	bigNursery = flag.Bool("A4m", false, "add a column for the stock runtime with -A4m, the default of later GHCs")
+	hangLimit  = flag.Duration("hang", 2*time.Minute, "give up on a run that takes longer than this")
+)
+
+// startupRuns is how many runs of hello world stand for one run of another
+// program, since each takes only milliseconds.
+const startupRuns = 20
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	if *runs < 1 || flag.NArg() > 0 {
+		return errors.New("-runs must be at least 1, and there are no arguments but flags; see -help")
+	}
+	programs, hello, err := choosePrograms()
+	if err != nil {
+		return err
+	}
+	contenders := chooseContenders()
+	builder, err := buildAll(ctx, slices.Concat(programs, hello), contenders)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(builder.Dir, "meter-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	meter, err := bench.NewMeter(ctx, builder.Toolchain.GHC.CC, scratch, *hangLimit)
+	if err != nil {
+		return err
+	}
+
+	fmt.Printf("GHC %s, -O2 -threaded, +RTS %q, %d CPUs, median of %d\n\n", builder.Toolchain.GHC.Version, *rtsFlags, runtime.NumCPU(), *runs)
+	table, failures := bench.NewTable(os.Stdout, contenders), 0
+	for _, p := range programs {
+		row, err := bench.Compare(ctx, builder, meter, p, contenders, *runs)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			table.Fail(p.Name, err)
+			failures++
+		default:
+			table.Add(p.Name, row)
+		}
+	}
+	table.Summarize()
+
+	for _, p := range hello {
+		row, err := bench.Compare(ctx, builder, meter, p, contenders[:2], *runs*startupRuns)
+		if err != nil {
+			return fmt.Errorf("hello: %w", err)
+		}
+		fmt.Printf("\nhello world: stock %.2f ms and %.1f MB, spindle %.2f ms and %.1f MB, time ratio %.2f\n",
+			row[0].Seconds*1e3, row[0].PeakMB, row[1].Seconds*1e3, row[1].PeakMB, row[1].Seconds/row[0].Seconds)
+	}
+	if failures > 0 {
+		return fmt.Errorf("%d of %d programs failed and are not in the means", failures, len(programs))
+	}
+	return nil
+}
+
+// choosePrograms applies -only. The second list is hello world, or empty.
+func choosePrograms() (programs, hello []*program.Program, err error) {
+	filter, err := regexp.Compile(*only)
+	if err != nil {
+		return nil, nil, fmt.Errorf("-only: %w", err)
+	}
+	for _, dir := range []string{"bench/benchmarks", "bench/apps"} {
+		all, err := program.LoadDir(dir)
+		if err != nil {
+			return nil, nil, err
+		}
+		programs = append(programs, slices.DeleteFunc(all, func(p *program.Program) bool { return !filter.MatchString(p.Name) })...)
+	}
+	if filter.MatchString("hello") {
+		p, err := program.Load("bench/cliffs", "hello")
+		return programs, []*program.Program{p}, err
+	}
+	if len(programs) == 0 {
+		return nil, nil, fmt.Errorf("no program matches %q", *only)
+	}
+	return programs, nil, nil
+}
+
+func chooseContenders() []bench.Contender {
+	contenders := []bench.Contender{
+		{Name: "stock", Runtime: program.Stock, RTSFlags: strings.Fields(*rtsFlags)},
+		{Name: "spindle", Runtime: program.Spindle, RTSFlags: strings.Fields(*rtsFlags + " " + *oursFlags)},
+	}
+	if *bigNursery {
+		contenders = append(contenders, bench.Contender{Name: "stock-A4m", Runtime: program.Stock, RTSFlags: strings.Fields(*rtsFlags + " -A4m")})
+	}
+	return contenders
+}
+
+// buildAll finishes every build before the first measurement.
+func buildAll(ctx context.Context, programs []*program.Program, contenders []bench.Contender) (*program.Builder, error) {
+	tc, err := toolchain.Find()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tc.LinkDir(ctx); err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs("build/bench")
+	if err != nil {
+		return nil, err
+	}
+	builder := &program.Builder{Toolchain: tc, Dir: dir, Optimization: "-O2"}
+
+	fmt.Fprintf(os.Stderr, "bench: bringing %d programs up to date\n", len(programs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.NumCPU())
+	for _, p := range programs {
+		group.Go(func() error {
+			for _, c := range contenders {
+				if _, err := builder.Build(ctx, p, c.Way()); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return builder, group.Wait()
+}
