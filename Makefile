@@ -1,0 +1,40 @@
+# Each target does its own set-up; see scripts/need.
+
+GOLANGCI_LINT_VERSION := v2.13.2
+GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# ARGS goes to the benchmark driver as it is, $ signs and all.
+override ARGS := $(value ARGS)
+
+.PHONY: spindle demo test lint bench clean toolchain
+
+# Builds the command as ./spindle.
+spindle:
+	go build -o spindle ./cmd/spindle
+
+# Runs a small Haskell program on Spindle, and shows the runtime's statistics.
+demo: spindle toolchain
+	./spindle run examples/Tour.hs +RTS -s
+
+test: toolchain
+	go test -timeout 30m ./...
+
+lint: toolchain $(GOLANGCI_LINT)
+	@scripts/need shellcheck
+	$(GOLANGCI_LINT) run ./...
+	shellcheck scripts/* .ci/run
+	scripts/check-haskell
+
+# Compares Spindle with the stock runtime. make bench ARGS=-help lists options.
+bench: toolchain
+	@scripts/need $$(cat bench/apps/*.debs)
+	go run ./internal/bench/driver $(ARGS)
+
+clean:
+	rm -rf build spindle
+
+toolchain:
+	@scripts/need gcc libc6-dev binutils ghc
+
+$(GOLANGCI_LINT):
+	GOBIN="$$PWD/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
