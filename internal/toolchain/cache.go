@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -64,6 +66,9 @@ func (t *Toolchain) LinkDir(ctx context.Context) (string, error) {
 	defer unlock()
 	if exists(dir) {
 		return dir, nil // another process built it while this one waited
+	}
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", errors.New("the runtime is built with Go on first use, and there is no go on PATH; install Go, or add its bin folder to PATH")
 	}
 	fmt.Fprintf(t.Progress, "spindle: building the runtime for GHC %s (first use only)\n", t.GHC.Version)
 	return dir, t.buildLinkDir(ctx, plan, dir)

@@ -81,6 +81,19 @@ func TestUnwritableCacheSaysWhatToDo(t *testing.T) {
 	assert.ErrorContains(t, err, "set "+CacheVariable)
 }
 
+func TestOnlyTheFirstUseNeedsGo(t *testing.T) {
+	tc, _ := standIn(t, func(string) error { return nil })
+	_, err := tc.LinkDir(t.Context())
+	require.NoError(t, err)
+
+	t.Setenv("PATH", t.TempDir())
+	_, err = tc.LinkDir(t.Context())
+	assert.NoError(t, err)
+	tc.source.fingerprint = "two"
+	_, err = tc.LinkDir(t.Context())
+	assert.ErrorContains(t, err, "install Go")
+}
+
 func TestLinkDirAnswersToEveryStockName(t *testing.T) {
 	tc, _ := standIn(t, func(string) error { return nil })
 	dir, err := tc.LinkDir(t.Context())
