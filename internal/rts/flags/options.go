@@ -60,7 +60,8 @@ type Options struct {
 	Affinity             bool // -qa
 	NUMA                 bool
 	NUMAMask             uint64
-	MaxSparks            int // -e
+	WorkerIdle           time.Duration // --worker-idle; 0 means that workers never retire
+	MaxSparks            int           // -e
 
 	Stats           stats.Level
 	StatsFile       string // "" means standard error

@@ -1,0 +1,129 @@
+package abi
+
+// Symbols holds the link-time addresses that Go needs. Package gen writes the
+// C table that fills it, from the tags.
+type Symbols struct {
+	BlackHole       Info `sym:"stg_BLACKHOLE_info"`
+	CAFBlackHole    Info `sym:"stg_CAF_BLACKHOLE_info"`
+	EagerBlackHole  Info `sym:"__stg_EAGER_BLACKHOLE_info"`
+	WhiteHole       Info `sym:"stg_WHITEHOLE_info"`
+	IndStatic       Info `sym:"stg_IND_STATIC_info"`
+	BlockingQueue   Info `sym:"sp_QUEUE_info"`
+	TSO             Info `sym:"stg_TSO_info"`
+	Stack           Info `sym:"stg_STACK_info"`
+	FrozenStack     Info `sym:"stg_AP_STACK_info"`
+	FrozenChunk     Info `sym:"stg_AP_STACK_NOUPD_info"`
+	RaiseThunk      Info `sym:"stg_raise_info"`
+	AtomicallyThunk Info `sym:"stg_atomically_info"`
+	Apply2Thunk     Info `sym:"stg_ap_2_upd_info"`
+	ByteArray       Info `sym:"stg_ARR_WORDS_info"`
+	Weak            Info `sym:"stg_WEAK_info"`
+	CFinalizer      Info `sym:"stg_C_FINALIZER_LIST_info"`
+	StableName      Info `sym:"stg_STABLE_NAME_info"`
+	Log             Info `sym:"sp_LOG_info"`
+	Undo            Info `sym:"sp_UNDO_info"`
+	Watch           Info `sym:"sp_WATCH_info"`
+	Watched         Info `sym:"sp_WATCHED_info"`
+
+	MutVarClean           Info `sym:"stg_MUT_VAR_CLEAN_info"`
+	MutVarDirty           Info `sym:"stg_MUT_VAR_DIRTY_info"`
+	MVarClean             Info `sym:"stg_MVAR_CLEAN_info"`
+	MVarDirty             Info `sym:"stg_MVAR_DIRTY_info"`
+	TVarClean             Info `sym:"stg_TVAR_CLEAN_info"`
+	TVarDirty             Info `sym:"stg_TVAR_DIRTY_info"`
+	ArrayClean            Info `sym:"stg_MUT_ARR_PTRS_CLEAN_info"`
+	ArrayDirty            Info `sym:"stg_MUT_ARR_PTRS_DIRTY_info"`
+	FrozenArrayClean      Info `sym:"stg_MUT_ARR_PTRS_FROZEN_CLEAN_info"`
+	FrozenArrayDirty      Info `sym:"stg_MUT_ARR_PTRS_FROZEN_DIRTY_info"`
+	SmallArrayClean       Info `sym:"stg_SMALL_MUT_ARR_PTRS_CLEAN_info"`
+	SmallArrayDirty       Info `sym:"stg_SMALL_MUT_ARR_PTRS_DIRTY_info"`
+	FrozenSmallArrayClean Info `sym:"stg_SMALL_MUT_ARR_PTRS_FROZEN_CLEAN_info"`
+	FrozenSmallArrayDirty Info `sym:"stg_SMALL_MUT_ARR_PTRS_FROZEN_DIRTY_info"`
+
+	UpdateFrame          Info `sym:"stg_upd_frame_info"`
+	OwnedUpdateFrame     Info `sym:"stg_bh_upd_frame_info"`
+	ClaimedUpdateFrame   Info `sym:"stg_marked_upd_frame_info"`
+	StopFrame            Info `sym:"stg_stop_thread_info"`
+	UnderflowFrame       Info `sym:"stg_stack_underflow_frame_info"`
+	EnterFrame           Info `sym:"stg_enter_info"`
+	ForceFrame           Info `sym:"stg_forceIO_info"`
+	ReturnPointerFrame   Info `sym:"stg_ret_p_info"`
+	RetryFrame           Info `sym:"sp_retry_frame_info"`
+	AfterCallFrame       Info `sym:"sp_after_call_frame_info"`
+	ApplyVFrame          Info `sym:"stg_ap_v_info"`
+	ApplyPVFrame         Info `sym:"stg_ap_pv_info"`
+	UnmaskFrame          Info `sym:"sp_unmask_frame_info"`
+	MaskFrame            Info `sym:"sp_mask_frame_info"`
+	UninterruptibleFrame Info `sym:"sp_uninterruptible_frame_info"`
+	AtomicallyFrame      Info `sym:"stg_atomically_frame_info"`
+	RerunFrame           Info `sym:"sp_rerun_frame_info"`
+
+	GCEnter        Addr `sym:"__stg_gc_enter_1"`
+	GCFun          Addr `sym:"__stg_gc_fun"`
+	Evaluate       Addr `sym:"stg_ap_0_fast"`
+	ApplyV         Addr `sym:"stg_ap_v_fast"`
+	ApplyPV        Addr `sym:"stg_ap_pv_fast"`
+	AfterUnderflow Addr `sym:"sp_after_underflow"`
+	TakeMVar       Addr `sym:"stg_takeMVarzh"`
+	PutMVar        Addr `sym:"stg_putMVarzh"`
+	ReadMVar       Addr `sym:"stg_readMVarzh"`
+	KillThread     Addr `sym:"stg_killThreadzh"`
+
+	SmallInts  Closure `sym:"stg_INTLIKE_closure"`
+	SmallChars Closure `sym:"stg_CHARLIKE_closure"`
+	IntCon     Info    `sym:"ghczmprim_GHCziTypes_Izh_con_info"`
+	CharCon    Info    `sym:"ghczmprim_GHCziTypes_Czh_con_info"`
+	PtrCon     Info    `sym:"base_GHCziPtr_Ptr_con_info"`
+	Int32Con   Info    `sym:"base_GHCziInt_I32zh_con_info"`
+
+	Unit                Closure `sym:"ghczmprim_GHCziTuple_Z0T_closure" since906:"ghczmprim_GHCziTupleziPrim_Z0T_closure"`
+	RunFinalizers       Closure `sym:"base_GHCziWeak_runFinalizzerBatch_closure" since906:"base_GHCziWeakziFinalizze_runFinalizzerBatch_closure"`
+	RunSparks           Closure `sym:"base_GHCziConcziSync_runSparks_closure"`
+	RunSignalHandlers   Closure `sym:"base_GHCziConcziSignal_runHandlersPtr_closure"`
+	StartIOManager      Closure `sym:"base_GHCziConcziIO_ensureIOManagerIsRunning_closure"`
+	CapabilitiesChanged Closure `sym:"base_GHCziConcziIO_ioManagerCapabilitiesChanged_closure"`
+	FlushHandles        Closure `sym:"base_GHCziTopHandler_flushStdHandles_closure"`
+	NestedAtomically    Closure `sym:"base_ControlziExceptionziBase_nestedAtomically_closure"`
+	NonTermination      Closure `sym:"base_ControlziExceptionziBase_nonTermination_closure"`
+	DeadlockOnMVar      Closure `sym:"base_GHCziIOziException_blockedIndefinitelyOnMVar_closure"`
+	DeadlockOnSTM       Closure `sym:"base_GHCziIOziException_blockedIndefinitelyOnSTM_closure"`
+	BadDescriptor       Closure `sym:"base_GHCziEventziThread_blockedOnBadFD_closure"`
+	AllocLimitExceeded  Closure `sym:"base_GHCziIOziException_allocationLimitExceeded_closure"`
+	HeapOverflow        Closure `sym:"base_GHCziIOziException_heapOverflow_closure"`
+	StackOverflow       Closure `sym:"base_GHCziIOziException_stackOverflow_closure"`
+	DivideByZero        Closure `sym:"base_GHCziExceptionziType_divZZeroException_closure"`
+	Overflow            Closure `sym:"base_GHCziExceptionziType_overflowException_closure"`
+	Underflow           Closure `sym:"base_GHCziExceptionziType_underflowException_closure"`
+	DoubleRead          Closure `sym:"base_GHCziIOPort_doubleReadException_closure"`
+
+	// C data and functions.
+	Shared              Addr `sym:"sp_shared"`
+	RtsFlags            Addr `sym:"RtsFlags"`
+	StableTable         Addr `sym:"stable_ptr_table"`
+	EnabledCapabilities Addr `sym:"enabled_capabilities"`
+	Capabilities        Addr `sym:"n_capabilities"`
+	KeepCAFs            Addr `sym:"keepCAFs"`
+	GateResume          Addr `sym:"sp_gate_resume"`
+	GateEnter           Addr `sym:"sp_gate_enter"`
+	GateCall            Addr `sym:"sp_gate_call"`
+	Park                Addr `sym:"sp_park"`
+	StartTask           Addr `sym:"sp_start_task"`
+	SetArguments        Addr `sym:"setProgArgv"`
+	NextSignal          Addr `sym:"sp_next_signal"`
+	AwaitEvents         Addr `sym:"sp_await_events"`
+	KeepRegistered      Addr `sym:"sp_keep_registered"`
+	Exit                Addr `sym:"stg_exit"`
+}
+
+// Sym is written once, before anything else runs.
+var Sym Symbols
+
+// Named returns the closures of base that the runtime may run or throw. They must
+// be roots, or the CAFs that they use could be collected.
+func (s *Symbols) Named() []Closure {
+	return []Closure{
+		s.RunFinalizers, s.RunSparks, s.RunSignalHandlers, s.StartIOManager, s.CapabilitiesChanged, s.FlushHandles,
+		s.NestedAtomically, s.NonTermination, s.DeadlockOnMVar, s.DeadlockOnSTM, s.BadDescriptor,
+		s.AllocLimitExceeded, s.HeapOverflow, s.StackOverflow, s.DoubleRead, s.DivideByZero, s.Overflow, s.Underflow,
+	}
+}

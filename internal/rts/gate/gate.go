@@ -1,0 +1,160 @@
+// Package gate switches an OS thread between its two sides.
+//
+// The machine side is the thread's own stack, where C and Haskell code run. The
+// Go side is one goroutine that is locked to the thread for life. They take
+// turns like coroutines: the machine side leaves a request number in the Task
+// and switches, and the Go side answers by switching back.
+//
+// The Go side resumes the machine side in one of two ways. A hot switch does not
+// tell Go's scheduler, so it costs a few nanoseconds, but the thread keeps its Go
+// processor and Go cannot stop the world. A released switch counts as a system
+// call, and may block for as long as it likes.
+package gate
+
+import (
+	"sync/atomic"
+	_ "unsafe" // for go:linkname
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+)
+
+// Op is a request number. Those from FirstCall on come from C functions; the
+// others come from Haskell code, which is resumed by a jump.
+type Op uint32
+
+const (
+	// Returned reports the end of a function started by Call.
+	Returned  Op = 1<<16 - 1
+	FirstCall Op = 1 << 15
+)
+
+// Task is the state of one thread that both sides see. C allocates it.
+type Task struct {
+	GoSP, GoBP, MachineSP abi.Addr
+
+	Op     Op
+	Thread int32 // the kernel's id
+	Args   [6]abi.Addr
+	Result abi.Addr
+	Errno  abi.Addr // the thread's errno variable
+
+	// Kept is the Machine of the last safe call, and Site the counter of the
+	// place that made it. See Note [Safe calls] in package sched.
+	Kept, Site abi.Addr
+	// Foreign is set while the task has no claim to touch the heap.
+	Foreign uint32
+	// Interruptible describes the last safe call.
+	Interruptible uint32
+	// Released is set while Go takes the task to be in a system call.
+	Released uint32
+	// InGo is clear while a fork would find the thread outside the runtime.
+	InGo uint32
+	// Wake is the futex that a parked task sleeps on.
+	Wake uint32
+
+	Next      abi.Addr // in the list of all tasks
+	SideStack abi.Addr
+	Owner     abi.Addr // the scheduler's record of the task
+	Job       abi.Addr // what a thread that the runtime started is for
+}
+
+// Shared is the process-wide state that both sides see.
+type Shared struct {
+	Started, Threaded uint32
+	// AwaitsFiles is set while a program without -threaded waits for a descriptor.
+	AwaitsFiles uint32
+	// Crowded is set when Go's processors are scarce: every safe call is then
+	// released.
+	Crowded uint32
+	// MonitorWanted is set while the monitor must be told of a safe call that
+	// holds up other threads.
+	MonitorWanted uint32
+	// Hungry is set while an idle capability could be woken to run sparks.
+	Hungry uint32
+	// Virtual is set while the clock and waiting functions answer to a seed.
+	Virtual uint32
+	// First is the first capability's Machine.
+	First abi.Addr
+	// GoText bounds the code that Go compiled.
+	GoTextStart, GoTextEnd abi.Addr
+}
+
+// Process returns the one Shared.
+func Process() *Shared { return abi.At[Shared](abi.Sym.Shared) }
+
+// Enter runs Haskell code with the registers of m until it makes a request.
+func (t *Task) Enter(m *abi.Machine, code abi.Addr) { jump(t, abi.Sym.GateEnter, m, code) }
+
+// jump switches to the machine side at code, with t, m and target as C arguments.
+//
+//go:noescape
+func jump(t *Task, code abi.Addr, m *abi.Machine, target abi.Addr)
+
+//go:linkname entersyscall runtime.entersyscall
+func entersyscall()
+
+//go:linkname entersyscallblock runtime.entersyscallblock
+func entersyscallblock()
+
+//go:linkname exitsyscall runtime.exitsyscall
+func exitsyscall()
+
+// Mode is the way to switch.
+type Mode uint8
+
+const (
+	Hot Mode = iota
+	Released
+	// Blocking is Released, and hands Go's processor on at once.
+	Blocking
+)
+
+// The stack must not grow between entering and leaving a system call.
+//
+//go:nosplit
+func (t *Task) switchTo(code abi.Addr, mode Mode) {
+	if mode == Hot {
+		t.Released = 0
+		jump(t, code, nil, 0)
+		return
+	}
+	t.Released = 1
+	if mode == Blocking {
+		entersyscallblock()
+	} else {
+		entersyscall()
+	}
+	jump(t, code, nil, 0)
+	exitsyscall()
+}
+
+// Resume answers the request of a C function, and returns with the next request.
+func (t *Task) Resume(result abi.Addr, mode Mode) {
+	t.Result = result
+	t.switchTo(abi.Sym.GateResume, mode)
+}
+
+// Call starts a C function on the machine side, and returns with the next
+// request. That is Returned, with Result set, unless the function makes its own.
+func (t *Task) Call(function, a, b, c abi.Addr, mode Mode) {
+	t.Args[0], t.Args[1], t.Args[2], t.Result = a, b, c, function
+	t.switchTo(abi.Sym.GateCall, mode)
+}
+
+// HoldsGo reports that the task is in foreign code that Go does not know of.
+func (t *Task) HoldsGo() bool {
+	return atomic.LoadUint32(&t.Foreign) != 0 && atomic.LoadUint32(&t.Released) == 0
+}
+
+// Site is what is known of the safe calls made at one place in the program.
+type Site struct {
+	// Quick counts the calls that kept their capability. From HotSite on they
+	// need not be released, unless one has ever blocked.
+	Quick   uint8
+	Blocked uint8
+	// Eager is how many more calls give up their capability at once.
+	Eager uint8
+}
+
+// HotSite is the count at which a site is trusted.
+const HotSite = 32

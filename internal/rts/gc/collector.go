@@ -1,0 +1,269 @@
+// Package gc is the collector: generational, copying for the young and
+// mark-region for the old.
+//
+// An object that survives one collection moves to a survivor space, and one
+// that survives two moves to the old space. That step is what lets a lazy stream
+// run in the nursery: were its current tail promoted at once, every cell made
+// after it would be reachable from the old space. What an immutable old object
+// points to is promoted directly, since it will live as long.
+//
+// The trace is depth-first over a stack of slots, which lays a structure out in
+// the order that it is read and works in the holes of the old space, where a
+// Cheney scan would not.
+package gc
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+)
+
+// World is what the collector needs from the scheduler. The world is stopped,
+// and every thread that ran has claimed its thunks.
+type World interface {
+	// Roots passes every root to the visitor. It may leave out, in a minor
+	// collection, those that have been through two collections.
+	Roots(v Visitor, major bool)
+	// Traced is called when all live objects are known, to update weak references.
+	Traced(c *Collector)
+	// Recruit asks for up to n threads to call Help while Sharing is true.
+	Recruit(n int)
+}
+
+// Visitor receives roots, and may change them.
+type Visitor interface{ Visit(root *abi.Closure) }
+
+// VisitThread visits a root that is a thread or nil.
+func VisitThread(v Visitor, t **abi.TSO) { v.Visit(abi.At[abi.Closure](abi.AddrOf(t))) }
+
+// Plan describes one collection.
+type Plan struct {
+	Major bool
+	// Tenure promotes every survivor at once.
+	Tenure bool
+	// Helpers is the most threads worth recruiting.
+	Helpers int
+}
+
+// Outcome reports one collection. Its slices last until the next one.
+type Outcome struct {
+	Copied, MostCopiedByOne abi.Addr
+	// Survived counts what left the nursery and survivor space alive, Aged the
+	// part that is still young, and Marked what was traced in place.
+	Survived, Aged, Marked abi.Addr
+	// RootWork counts the arrays and roots that were examined.
+	RootWork abi.Addr
+	Threads  int
+	Live     abi.Addr
+
+	// Deadlocked threads are blocked on something that nothing else can reach.
+	Deadlocked  []*abi.TSO
+	Finalizers  []abi.Closure
+	CFinalizers []CCall
+}
+
+// CCall is a C finalizer with its arguments.
+type CCall struct{ Function, First, Second abi.Addr }
+
+// Collector holds what must last from one collection to the next.
+type Collector struct {
+	Heap   *heap.Heap
+	Stable StablePointers
+	Names  StableNames
+
+	// KeptCAFs are roots, for programs that load code later.
+	KeptCAFs []abi.Closure
+
+	threads, weaks generations
+	// arrays lists the old boxed arrays that are not frozen and clean.
+	arrays []abi.Closure
+	// agedSlots are slots of old objects that point into the survivor space.
+	agedSlots []abi.Addr
+	// agedStacks are old stack chunks that do.
+	agedStacks []abi.Closure
+
+	world   World
+	plan    Plan
+	from    abi.Closure // the survivor zone being emptied
+	epoch   abi.Addr    // marks the static closures of this major collection
+	workers []*worker   // the first is the leader's
+	pool    pool
+	watch   keyWatch
+	// undecided indexes the weak pointers whose keys are not known to live.
+	undecided []int32
+	outcome   Outcome
+}
+
+// generations lists objects without keeping them alive.
+type generations struct{ young, old []abi.Closure }
+
+// take returns the objects that a collection must look at, for refiling.
+func (g *generations) take(major bool) []abi.Closure {
+	if major {
+		g.old = append(g.old, g.young...)
+		g.young, g.old = g.old, g.young[:0]
+	}
+	list := g.young
+	g.young = g.young[:0]
+	return list
+}
+
+// file may be called while the result of take is being read, once for each
+// element read.
+func (g *generations) file(c abi.Closure, young bool) {
+	if young {
+		g.young = append(g.young, c)
+	} else {
+		g.old = append(g.old, c)
+	}
+}
+
+// New returns a collector for h.
+func New(h *heap.Heap) *Collector {
+	c := &Collector{Heap: h, epoch: 1}
+	c.Stable.init()
+	c.workers = []*worker{newWorker(c)}
+	return c
+}
+
+// Close releases the collector's memory outside the heap.
+func (c *Collector) Close() {
+	c.Stable.table.Close()
+	for _, w := range c.workers {
+		w.stack.Close()
+	}
+}
+
+// Collect runs one collection. The caller then resets the nurseries.
+func (c *Collector) Collect(world World, plan Plan) *Outcome {
+	c.Stable.Lock.Lock()
+	c.begin(world, plan)
+	w := c.workers[0]
+	if !plan.Major {
+		c.traceFromOld(w)
+	}
+	world.Roots(w, plan.Major)
+	c.Stable.roots(w, plan.Major)
+	if plan.Major {
+		for _, caf := range c.KeptCAFs {
+			w.markStatic(caf)
+		}
+	}
+	c.lead(w)
+	c.traceWeakly(w)
+	c.Names.update(c)
+	world.Traced(c)
+	c.finish()
+	c.Stable.Lock.Unlock()
+	return &c.outcome
+}
+
+func (c *Collector) begin(world World, plan Plan) {
+	h, o := c.Heap, &c.outcome
+	c.world, c.plan, c.from = world, plan, h.FlipSurvivors()
+	*o = Outcome{Deadlocked: o.Deadlocked[:0], Finalizers: o.Finalizers[:0], CFinalizers: o.CFinalizers[:0]}
+	for _, l := range h.Locals {
+		c.adopt(l)
+		c.arrays, l.Thawed = append(c.arrays, l.Thawed...), l.Thawed[:0]
+		l.DropFixedRuns(plan.Major)
+		if plan.Major {
+			l.TakeRemembered()
+		}
+	}
+	if plan.Major {
+		c.epoch += 4
+		c.arrays, c.agedSlots, c.agedStacks = c.arrays[:0], c.agedSlots[:0], c.agedStacks[:0]
+		h.Old.BeginMarking(true)
+		h.Pinned.BeginMarking(false)
+		h.Large.BeginMarking()
+	}
+	for len(c.workers) <= plan.Helpers {
+		c.workers = append(c.workers, newWorker(c))
+	}
+	for _, w := range c.workers {
+		w.begin()
+	}
+}
+
+func (c *Collector) adopt(l *heap.Local) {
+	c.threads.young, l.NewThreads = append(c.threads.young, l.NewThreads...), l.NewThreads[:0]
+	c.weaks.young, l.NewWeaks = append(c.weaks.young, l.NewWeaks...), l.NewWeaks[:0]
+}
+
+// traceFromOld starts a minor collection from the old objects that may point to
+// young ones. See Note [The write barrier] in package heap.
+func (c *Collector) traceFromOld(w *worker) {
+	for _, slot := range c.agedSlots {
+		// A slot that holds anything else has been written, and the barrier saw it.
+		if slot.Closure()>>heap.ZoneShift == c.from {
+			w.push(slot | inOld)
+		}
+	}
+	w.objects = append(w.objects, c.agedStacks...)
+	c.agedSlots, c.agedStacks = c.agedSlots[:0], c.agedStacks[:0]
+
+	for _, l := range c.Heap.Locals {
+		for _, object := range l.TakeRemembered() {
+			if heap.IsOld(object) {
+				w.rescan(object)
+			}
+		}
+	}
+
+	kept := c.arrays[:0]
+	arrayClean, smallClean := abi.Sym.ArrayClean, abi.Sym.SmallArrayClean
+	for _, array := range c.arrays {
+		if info := array.Info(); info == arrayClean || info == smallClean || w.rescanArray(array) {
+			kept = append(kept, array)
+		}
+	}
+	c.outcome.RootWork += abi.Addr(len(c.arrays))
+	c.arrays = kept
+}
+
+func (c *Collector) finish() {
+	h, o := c.Heap, &c.outcome
+	var tenured abi.Addr
+	for _, w := range c.workers {
+		c.arrays = append(c.arrays, w.arrays...)
+		c.agedSlots = append(c.agedSlots, w.agedSlots...)
+		c.agedStacks = append(c.agedStacks, w.agedStacks...)
+		w.settle()
+		copied := w.aged + w.promoted
+		if copied+w.marked > 0 || w == c.workers[0] {
+			o.Threads++
+		}
+		o.Copied += copied
+		o.MostCopiedByOne = max(o.MostCopiedByOne, copied)
+		o.Survived += copied - w.defragmented
+		o.Aged += w.aged
+		o.Marked += w.marked
+		o.RootWork += w.rootWork
+		tenured += w.promoted + w.marked
+		if c.plan.Major {
+			w.old.Reset()
+		}
+	}
+	h.Large.Sweep()
+	if c.plan.Major {
+		h.Old.Sweep()
+		h.Pinned.Sweep()
+		h.Tenured.Store(0)
+	} else {
+		h.Pinned.SweepYoung()
+	}
+	o.Live = abi.Addr(h.Tenured.Add(uint64(tenured))) + o.Aged
+}
+
+// EachThread calls f for every thread that the collector knows to be unfinished.
+func (c *Collector) EachThread(f func(*abi.TSO)) {
+	for _, l := range c.Heap.Locals {
+		c.adopt(l)
+	}
+	for _, list := range [][]abi.Closure{c.threads.old, c.threads.young} {
+		for _, t := range list {
+			if !t.TSO().Done() {
+				f(t.TSO())
+			}
+		}
+	}
+}

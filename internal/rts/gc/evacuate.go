@@ -1,0 +1,267 @@
+package gc
+
+import (
+	"sync/atomic"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+)
+
+// fate says what a collection has yet to do to keep an object.
+type fate uint8
+
+const (
+	kept fate = iota
+	toCopy
+	toMark
+	static
+)
+
+func (w *worker) fateOf(q abi.Closure) fate {
+	switch zone := q >> heap.ZoneShift; {
+	case zone == heap.NurseryZone, zone == w.from:
+		return toCopy
+	case !q.InHeap():
+		return static
+	case q.IsYoung(), q < abi.YoungBase && !w.major, heap.Marked(q):
+		return kept
+	case q < abi.YoungBase && heap.Evacuating(q):
+		return toCopy
+	}
+	return toMark
+}
+
+// keepHole is a flag for evacuate: p is the thunk of an update frame, which
+// must stay a black hole even if another thread has given it a value.
+const keepHole = 4
+
+// evacuate keeps what p refers to and returns the pointer to use from now on.
+// Only the low bits of flags count. The object's fields are left as work.
+func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
+	for {
+		q := p.Untag()
+		f := w.fateOf(q)
+		if f == kept {
+			return p
+		}
+		if f == static {
+			if w.major && q != 0 {
+				w.markStatic(q)
+			}
+			return p
+		}
+		info := q.Info()
+		if info&forwarded != 0 {
+			return abi.Closure(info-forwarded) | p.Tag()
+		}
+		switch info.Type() {
+		case abi.BlackHole:
+			if result := w.resultOf(q); result != 0 && flags&keepHole == 0 {
+				p = result
+				continue
+			}
+		case abi.ThunkSelector:
+			if to, selected := w.evacuateSelector(q, f, flags); !selected {
+				return to
+			}
+			continue
+		case abi.WhiteHole:
+			w.c.watch.reached(q)
+			continue
+		case abi.Constr01:
+			if small := smallValue(info, q); small != 0 && f == toCopy && w.forward(q, info, small) {
+				return small | 1
+			}
+		}
+		if to := w.keep(q, info, f, flags); to != 0 {
+			return to | p.Tag()
+		}
+	}
+}
+
+// keep copies or marks q. It returns zero if another worker copied it first.
+func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.Closure {
+	size := q.Size(info)
+	if f == toMark {
+		if w.mark(heap.MarkBit(q)) {
+			if q < abi.LargeBase {
+				heap.Occupy(q, size)
+			}
+			w.marked += size
+			w.expand(q, info, true)
+		}
+		return q
+	}
+
+	old := q>>heap.ZoneShift != heap.NurseryZone || (flags|w.always)&eager != 0 || size > heap.MaxMovable
+	to := w.alloc(size, old)
+	if info.Type() == abi.StackType {
+		from, s := q.Stack(), to.Stack()
+		*s = *from
+		s.Sp += abi.Addr(to - q)
+		abi.Move(s.Sp, from.Sp, from.End()-from.Sp)
+	} else {
+		copyObject(abi.Addr(to), abi.Addr(q), size)
+	}
+	to.SetInfo(info)
+	if !w.forward(q, info, to) {
+		return 0
+	}
+	if old && (w.major || to >= abi.LargeBase) {
+		w.mark(heap.MarkBit(to))
+		if to < abi.LargeBase {
+			heap.Occupy(to, size)
+		}
+	}
+	if !q.IsYoung() {
+		w.defragmented += size
+	}
+	w.expand(to, info, old)
+	return to
+}
+
+func copyObject(to, from, size abi.Addr) {
+	if size > 8*abi.Word {
+		abi.Move(to, from, size)
+		return
+	}
+	for i := abi.Addr(abi.Word); i < size; i += abi.Word {
+		(to + i).Store((from + i).Load())
+	}
+}
+
+func (w *worker) forward(q abi.Closure, info abi.Info, to abi.Closure) bool {
+	if w.parallel {
+		return abi.Addr(q).CAS(abi.Addr(info), abi.Addr(to)+forwarded)
+	}
+	q.SetInfo(abi.Info(to) + forwarded)
+	return true
+}
+
+// mark sets a mark bit, and reports whether this worker was the one to set it.
+func (w *worker) mark(word *uint64, bit uint64) bool {
+	if w.parallel {
+		return atomic.OrUint64(word, bit)&bit == 0
+	}
+	*word |= bit
+	return true
+}
+
+// Bytes copied are counted by the run rather than by the object, to keep that
+// work out of the inner loop: alloc and settle book what the runs have lost.
+func (w *worker) settle() {
+	w.aged += w.survivor.Free - w.survivorBooked
+	w.promoted += w.old.Free - w.oldBooked
+	w.survivorBooked, w.oldBooked = w.survivor.Free, w.old.Free
+}
+
+func (w *worker) alloc(size abi.Addr, old bool) abi.Closure {
+	run := &w.survivor
+	if old {
+		run = &w.old.Run
+	}
+	if to := run.Free; to+size <= run.End && size <= heap.MaxMovable {
+		run.Free += size
+		return abi.Closure(to)
+	}
+	w.settle()
+	var to abi.Addr
+	switch h := w.c.Heap; {
+	case size > heap.MaxMovable:
+		to = abi.Addr(h.Large.MustAlloc(size))
+		w.promoted += size
+	case old:
+		to = w.old.Alloc(&h.Old, size)
+		w.promoted += size
+	default:
+		w.survivor = h.SurvivorRun(survivorChunk)
+		to = w.survivor.Free
+		w.survivor.Free += size
+		w.aged += size
+	}
+	w.survivorBooked, w.oldBooked = w.survivor.Free, w.old.Free
+	return abi.Closure(to)
+}
+
+// infoOf is the info pointer of q, whatever the collection has done to its header.
+func (w *worker) infoOf(q abi.Closure) abi.Info {
+	switch info := q.Info(); {
+	case info&forwarded != 0:
+		return abi.Closure(info - forwarded).Info()
+	case info == abi.Sym.Watched:
+		return w.c.watch.keys[q].info
+	default:
+		return info
+	}
+}
+
+// resultOf is Closure.Result for use during a collection.
+func (w *worker) resultOf(hole abi.Closure) abi.Closure {
+	p := hole.Indirectee()
+	if p.Tag() == 0 {
+		if info := w.infoOf(p); info == abi.Sym.TSO || info == abi.Sym.BlockingQueue {
+			return 0
+		}
+	}
+	return p
+}
+
+// staticDone reports that the static closure q needs no more work.
+func (w *worker) staticDone(q abi.Closure) bool {
+	info := q.Info()
+	switch t := info.Type(); {
+	case t == abi.ConstrNoCAF, t == abi.Constr01:
+		return true
+	case t == abi.IndStatic, t == abi.ThunkStatic:
+		return q.Field(1).Load() == w.epoch
+	case t == abi.FunStatic && !info.HasSRT(), t == abi.Constr02:
+		return info.Ptrs() == 0
+	}
+	link := q.Field(info.Ptrs() + info.NonPtrs()).Load()
+	return link == w.epoch || link&3 == 3
+}
+
+// markStatic keeps the CAFs that q can reach. Two workers may both scan q,
+// which does no harm.
+func (w *worker) markStatic(q abi.Closure) {
+	if link := q.StaticLink(); link != 0 && link.Load() != w.epoch {
+		link.Store(w.epoch)
+		w.objects = append(w.objects, q)
+	}
+}
+
+// Survivor returns where the object that p refers to is now, or zero if the
+// collection has not found it to be alive.
+func (c *Collector) Survivor(p abi.Closure) abi.Closure {
+	p, alive := c.workers[0].locate(p)
+	if !alive {
+		return 0
+	}
+	return p
+}
+
+// Locate is Survivor that also finds an object that is dead.
+func (c *Collector) Locate(p abi.Closure) (_ abi.Closure, alive bool) { return c.workers[0].locate(p) }
+
+// Unreached reports a static closure whose CAFs this collection has not kept.
+func (c *Collector) Unreached(q abi.Closure) bool {
+	return c.plan.Major && !q.InHeap() && !c.workers[0].staticDone(q)
+}
+
+// locate follows p through copies and indirections.
+func (w *worker) locate(p abi.Closure) (_ abi.Closure, alive bool) {
+	for {
+		q := p.Untag()
+		if f := w.fateOf(q); f == kept || f == static {
+			return p, true
+		}
+		info := q.Info()
+		if info&forwarded != 0 {
+			return abi.Closure(info-forwarded) | p.Tag(), true
+		}
+		if info.Type() != abi.BlackHole || w.resultOf(q) == 0 {
+			return p, false
+		}
+		p = q.Indirectee()
+	}
+}

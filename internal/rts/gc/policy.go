@@ -1,0 +1,96 @@
+package gc
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+)
+
+// Policy sizes the generations. It looks only at byte counts, never at a clock,
+// so the same program collects at the same points in every run.
+type Policy struct {
+	// FixedNursery is -A; zero lets the nursery adapt.
+	FixedNursery abi.Addr
+	// FixedBudget is -AL; zero follows the nursery.
+	FixedBudget abi.Addr
+	MinOld      abi.Addr
+	MaxHeap     abi.Addr // zero is no limit
+	OldFactor   float64
+	AlwaysMajor bool
+	// Verifying spaces collections out as the heap grows; see Nursery.
+	Verifying bool
+
+	nursery   abi.Addr
+	live      abi.Addr // after the last collection
+	threshold abi.Addr // of tenured bytes, for the next major collection
+	tenure    bool
+}
+
+// Bounds of the adaptive nursery. The least fits a level-2 cache.
+const (
+	MinNursery = 512 << 10
+	MaxNursery = 64 << 20
+
+	// smallHeapNursery is the most that a program with little live data gets.
+	smallHeapNursery = 4 << 20
+	// The nursery aims to be this many times the work of a minor collection.
+	workRatio = 32
+)
+
+// Nursery is the size to give each capability's nursery now.
+func (p *Policy) Nursery() abi.Addr {
+	size := max(p.nursery, MinNursery)
+	if p.FixedNursery != 0 {
+		size = p.FixedNursery
+	}
+	if p.Verifying {
+		// Verifying costs the whole heap each time. Without this floor a tiny
+		// nursery would make a run take time quadratic in its live data.
+		size = max(size, min(p.live/4, MaxNursery).RoundUp(abi.Word))
+	}
+	return size
+}
+
+// Budget is how many pinned and large bytes may be allocated between collections.
+func (p *Policy) Budget() abi.Addr {
+	if p.FixedBudget != 0 {
+		return p.FixedBudget
+	}
+	return p.Nursery()
+}
+
+// Next plans a collection.
+func (p *Policy) Next(h *heap.Heap, major bool) Plan {
+	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld)
+	return Plan{Major: major, Tenure: p.tenure && !major}
+}
+
+// Learn adjusts the sizes after a collection, and returns memory that will not
+// be needed before the next major one. capabilities is how many allocated.
+func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
+	p.live = o.Live
+	if plan.Major {
+		p.threshold = abi.Addr(float64(o.Live) * p.OldFactor)
+		if p.MaxHeap != 0 {
+			p.threshold = min(p.threshold, max(p.MaxHeap, o.Live+o.Live/8))
+		}
+		room := max(p.threshold, p.MinOld, o.Live) - o.Live + smallHeapNursery
+		h.Old.Trim(room)
+		h.Pinned.Trim(room)
+		h.Large.Trim(room + 2*p.Budget())
+		h.TrimSurvivors(min(room, p.Nursery()))
+	}
+
+	ceiling := min(max(o.Live/2/abi.Addr(capabilities), smallHeapNursery), MaxNursery)
+	if p.MaxHeap != 0 {
+		ceiling = min(ceiling, max(p.MaxHeap/8/abi.Addr(capabilities), MinNursery))
+	}
+	size := max(p.nursery, MinNursery)
+	switch want := (o.Survived + o.RootWork*2*abi.Word) * workRatio / abi.Addr(capabilities); {
+	case plan.Major:
+	case want > size:
+		size *= 2
+	case want < size/4:
+		size -= size / 4
+	}
+	p.nursery = min(size, ceiling).RoundUp(heap.BlockSize)
+}

@@ -1,0 +1,194 @@
+package gc
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+)
+
+// A weak pointer is an ephemeron: its value and finalizer live if its key does,
+// whether or not anything points to the weak pointer itself.
+
+// plainRounds is how often the undecided weak pointers are gone through before
+// their keys are watched. Most programs need two; a chain needs one per link.
+const plainRounds = 3
+
+// traceWeakly decides the fate of weak pointers and blocked threads. A thread
+// that only its own deadlock would wake is brought back before any weak pointer
+// is given up, since it is about to run its handlers.
+func (c *Collector) traceWeakly(w *worker) {
+	weaks := c.weaks.take(c.plan.Major)
+	c.undecided = c.undecided[:0]
+	for i := range weaks {
+		c.undecided = append(c.undecided, int32(i))
+	}
+	c.keepWeaks(w, weaks)
+	if c.reviveThreads(w) {
+		c.keepWeaks(w, weaks)
+	}
+	c.killWeaks(w, weaks)
+	w.trace()
+	for _, p := range weaks {
+		if weak := p.Weak(); weak != nil {
+			c.weaks.file(p, p.IsYoung() || weak.Key.IsYoung() || weak.Value.IsYoung() || weak.Finalizer.IsYoung())
+		}
+	}
+}
+
+// current is the weak pointer p, wherever it is by now.
+func (w *worker) current(p abi.Closure) *abi.Weak {
+	p, _ = w.locate(p)
+	return p.Weak()
+}
+
+// keepWeaks traces from every undecided weak pointer whose key proves alive.
+func (c *Collector) keepWeaks(w *worker, weaks []abi.Closure) {
+	for round := 1; len(c.undecided) > 0; round++ {
+		before := len(c.undecided)
+		c.undecided = slices.DeleteFunc(c.undecided, func(i int32) bool { return c.keepWeak(w, &weaks[i]) })
+		w.trace()
+		if len(c.undecided) == before {
+			return
+		}
+		if round == plainRounds {
+			c.watch.follow(c, w, weaks)
+		}
+	}
+}
+
+// keepWeak reports whether the weak pointer's fate is now decided.
+func (c *Collector) keepWeak(w *worker, listed *abi.Closure) bool {
+	if *listed == 0 || w.current(*listed).Key == 0 {
+		*listed = 0 // finalized by hand
+		return true
+	}
+	key := c.Survivor(w.current(*listed).Key)
+	if key == 0 {
+		return false
+	}
+	*listed = w.evacuate(*listed, 0)
+	weak := listed.Weak()
+	// Survivor takes any static key to be alive; evacuating it makes that so.
+	weak.Key = w.evacuate(key, 0)
+	weak.Value = w.evacuate(weak.Value, 0)
+	weak.Finalizer = w.evacuate(weak.Finalizer, 0)
+	return true
+}
+
+func (c *Collector) killWeaks(w *worker, weaks []abi.Closure) {
+	o := &c.outcome
+	for _, i := range c.undecided {
+		weak := w.current(weaks[i])
+		o.CFinalizers = appendCFinalizers(o.CFinalizers, weak)
+		if weak.Finalizer != 0 {
+			o.Finalizers = append(o.Finalizers, w.evacuate(weak.Finalizer, 0))
+		}
+		weak.Key, weak.Value, weak.Finalizer, weak.CFinalizers = 0, 0, 0, nil
+		weaks[i] = 0
+	}
+}
+
+// appendCFinalizers reads no header, so it works on objects that have been copied.
+func appendCFinalizers(calls []CCall, weak *abi.Weak) []CCall {
+	for f := weak.CFinalizers; f != nil; f = f.Next {
+		calls = append(calls, CCall{f.Function, f.First, f.Second})
+	}
+	return calls
+}
+
+// TakeCFinalizers returns the C finalizers of all live weak pointers, newest
+// first, for a program that is ending.
+func (c *Collector) TakeCFinalizers() (calls []CCall) {
+	for _, l := range c.Heap.Locals {
+		c.adopt(l)
+	}
+	for _, p := range slices.Backward(c.weaks.take(true)) {
+		calls = appendCFinalizers(calls, p.Weak())
+		p.Weak().CFinalizers = nil
+	}
+	return calls
+}
+
+// reviveThreads keeps the blocked threads that nothing can wake, and reports
+// whether there were any.
+func (c *Collector) reviveThreads(w *worker) bool {
+	o := &c.outcome
+	threads := c.threads.take(c.plan.Major)
+	for _, t := range threads {
+		if c.Survivor(t) == 0 && !t.TSO().Done() {
+			o.Deadlocked = append(o.Deadlocked, t.TSO())
+		}
+	}
+	for i := range o.Deadlocked {
+		VisitThread(w, &o.Deadlocked[i])
+	}
+	w.trace()
+	for _, t := range threads {
+		if t = c.Survivor(t); t != 0 && !t.TSO().Done() {
+			c.threads.file(t, t.IsYoung())
+		}
+	}
+	// Newest first, whatever the generations have done to the order.
+	slices.SortFunc(o.Deadlocked, func(a, b *abi.TSO) int { return cmp.Compare(b.ID(), a.ID()) })
+	return len(o.Deadlocked) > 0
+}
+
+// keyWatch makes a chain of weak pointers cost linear time. It swaps the header
+// of each undecided key for one that sends the trace to reached, so the inner
+// loops need no test of their own.
+type keyWatch struct {
+	keys  map[abi.Closure]watchedKey
+	links []watchLink
+	ready []int32 // heads of lists in links, plus one
+}
+
+type watchedKey struct {
+	info abi.Info
+	head int32
+}
+
+type watchLink struct{ weak, next int32 }
+
+func (k *keyWatch) reached(key abi.Closure) {
+	watched := k.keys[key]
+	key.SetInfo(watched.info)
+	k.ready = append(k.ready, watched.head)
+	delete(k.keys, key)
+}
+
+func (k *keyWatch) follow(c *Collector, w *worker, weaks []abi.Closure) {
+	if k.keys == nil {
+		k.keys = map[abi.Closure]watchedKey{}
+	}
+	k.links = k.links[:0]
+	for _, i := range c.undecided {
+		key, alive := w.locate(w.current(weaks[i]).Key)
+		key = key.Untag()
+		watched, known := k.keys[key]
+		k.links = append(k.links, watchLink{i, watched.head})
+		watched.head = int32(len(k.links))
+		if alive {
+			k.ready = append(k.ready, watched.head)
+			continue
+		}
+		if !known {
+			watched.info = key.Info()
+			key.SetInfo(abi.Sym.Watched)
+		}
+		k.keys[key] = watched
+	}
+	for len(k.ready) > 0 {
+		link := k.ready[len(k.ready)-1]
+		k.ready = k.ready[:len(k.ready)-1]
+		for ; link != 0; link = k.links[link-1].next {
+			c.keepWeak(w, &weaks[k.links[link-1].weak])
+		}
+		w.trace()
+	}
+	// The next plain round finds those that were kept here; keeping is idempotent.
+	for key, watched := range k.keys {
+		key.SetInfo(watched.info)
+	}
+	clear(k.keys)
+}

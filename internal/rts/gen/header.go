@@ -1,0 +1,121 @@
+package main
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/capi"
+	"github.com/spindle-rts/spindle/internal/rts/gate"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/sched"
+)
+
+var constants = map[string]uint64{
+	"SPACE_SHIFT": abi.SpaceShift, "YOUNG_SPACE": abi.YoungBase >> abi.SpaceShift,
+	"PINNED_SPACE": abi.PinnedBase >> abi.SpaceShift, "STABLE_TABLE": heap.StableTable,
+	"LARGE_BYTE_ARRAY": abi.LargeByteArray, "REGISTERS": abi.RegistersOffset, "SPILL_SPACE": abi.ReservedMachineStack,
+	"MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
+	"UNMASKED": uint64(abi.Unmasked), "MASKED": uint64(abi.MaskedInterruptible), "UNINTERRUPTIBLE": uint64(abi.MaskedUninterruptible),
+	"ALLOC_LIMITED": abi.AllocLimited, "IN_TRANSACTION": abi.InTransaction, "PROMISED": abi.Promised, "PAUSED": abi.Paused,
+	"TSO_ID": uint64(abi.TSOIDOffset), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,
+	"WANTS_SIGNALS": sched.WantsSignals, "WANTS_BACKSTOP": sched.WantsBackstop, "WANTS_MAJOR": sched.WantsMajor,
+	"EVAL_MASKED_IO": capi.EvalMaskedIO, "EVAL_PURE": capi.EvalPure, "EVAL_LAZY_IO": capi.EvalLazyIO, "EVAL_STRICT_IO": capi.EvalStrictIO,
+}
+
+var structs = []any{
+	abi.Machine{}, abi.TSO{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
+	abi.Weak{}, abi.CFinalizer{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{},
+}
+
+type field struct {
+	name                string
+	offset, size, count uintptr
+	signed, pointer     bool
+}
+
+// fieldsOf flattens the exported fields of t.
+func fieldsOf(t reflect.Type, prefix string, base uintptr) (fields []field) {
+	for f := range t.Fields() {
+		kind, count := f.Type, uintptr(1)
+		if kind.Kind() == reflect.Array {
+			kind, count = kind.Elem(), uintptr(kind.Len())
+		}
+		switch {
+		case !f.IsExported():
+		case f.Anonymous:
+			fields = append(fields, fieldsOf(kind, prefix, base+f.Offset)...)
+		case kind.Kind() == reflect.Struct:
+			fields = append(fields, fieldsOf(kind, prefix+f.Name, base+f.Offset)...)
+		default:
+			fields = append(fields, field{
+				prefix + f.Name, base + f.Offset, kind.Size(), count, kind.Kind() == reflect.Int64 || kind.Kind() == reflect.Int32,
+				kind.Kind() == reflect.Pointer || kind == reflect.TypeFor[abi.Closure](),
+			})
+		}
+	}
+	return fields
+}
+
+func writeHeader(o *output) {
+	for _, name := range slices.Sorted(maps.Keys(constants)) {
+		o.line("#define SP_%s %d", name, constants[name])
+	}
+	for _, s := range structs {
+		t := reflect.TypeOf(s)
+		name, fields := t.Name(), fieldsOf(t, "", 0)
+		var pointers uintptr
+		for _, f := range fields {
+			o.line("#define OFF_%s_%s %d", name, f.name, f.offset)
+			// Only the pointers that follow the header directly are traced by layout.
+			if f.pointer && f.offset == abi.HeaderSize+pointers*abi.Word {
+				pointers++
+			}
+		}
+		o.line("#define SIZE_%s %d", name, t.Size())
+		o.line("#define PTRS_%s %d", name, pointers)
+		o.line("#define NPTRS_%s %d", name, (t.Size()+abi.Word-1-abi.HeaderSize)/abi.Word-pointers)
+		o.line("#if defined(CMINUSMINUS)")
+		writeAccessors(o, name, fields)
+		o.line("#elif !defined(__ASSEMBLER__)")
+		writeStruct(o, name, t.Size(), fields)
+		o.line("#endif")
+	}
+}
+
+func writeAccessors(o *output, name string, fields []field) {
+	for _, f := range fields {
+		if name == "Machine" {
+			o.line("#define Cap_%s bits%d[BaseReg + (%d)]", f.name, f.size*8, int(f.offset)-abi.RegistersOffset)
+		} else {
+			o.line("#define %s_%s(p) bits%d[(p) + %d]", name, f.name, f.size*8, f.offset)
+		}
+	}
+}
+
+func writeStruct(o *output, name string, size uintptr, fields []field) {
+	o.line("typedef struct {")
+	var at uintptr
+	pad := func(to uintptr) {
+		if to > at {
+			o.line("  char pad%d[%d];", at, to-at)
+		}
+	}
+	for _, f := range fields {
+		pad(f.offset)
+		sign := "u"
+		if f.signed {
+			sign = ""
+		}
+		// The prefix keeps names such as Sp and Hp clear of GHC's macros.
+		if f.count == 1 {
+			o.line("  %sint%d_t m%s;", sign, f.size*8, f.name)
+		} else {
+			o.line("  %sint%d_t m%s[%d];", sign, f.size*8, f.name, f.count)
+		}
+		at = f.offset + f.size*f.count
+	}
+	pad(size)
+	o.line("} Sp%s;", name)
+}

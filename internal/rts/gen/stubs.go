@@ -1,0 +1,54 @@
+package main
+
+import (
+	"reflect"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/capi"
+	"github.com/spindle-rts/spindle/internal/rts/gate"
+	"github.com/spindle-rts/spindle/internal/rts/prim"
+)
+
+func writeStubs(o *output) {
+	o.line(`#include "asm.h"`)
+	requests := prim.Requests()
+	for op, request := range requests {
+		o.line("FUNCTION(%s)\n  mov $%d, %%eax\n  jmp sp_gate_leave\nEND(%[1]s)", request.Symbol, op)
+	}
+	for op, call := range new(capi.API).Calls() {
+		o.line("FUNCTION(%s)\n  mov $%d, %%eax\n  jmp sp_gate_request\nEND(%[1]s)", call.Symbol, gate.FirstCall+gate.Op(op))
+	}
+	for _, group := range capi.Unbuilt {
+		for _, symbol := range group.Symbols {
+			o.line("UNBUILT(%s, %q)", symbol, group.Feature)
+		}
+	}
+
+	o.line("DATA(sp_symbols)")
+	for f := range reflect.TypeFor[abi.Symbols]().Fields() {
+		symbol := f.Tag.Get("sym")
+		if newer, renamed := f.Tag.Lookup("since906"); renamed && abi.GHCVersion >= 906 {
+			symbol = newer
+		}
+		o.line("  .quad %s", symbol)
+	}
+	for _, request := range requests {
+		o.line("  .quad %s", request.Symbol)
+	}
+
+	for _, table := range []string{"load", "save"} {
+		o.line("DATA(sp_%s_arguments)\n  .fill %d, 8, 0", table, abi.ArgFirstPattern)
+		for _, pattern := range abi.ArgPatterns {
+			o.line("  .quad sp_%s_%s", table, pattern)
+		}
+	}
+	boxes := func(symbol, con string, from, to int) {
+		o.line("DATA(%s)", symbol)
+		for value := from; value <= to; value++ {
+			o.line("  .quad %s, %d", con, value)
+		}
+		o.line("END(%s)", symbol)
+	}
+	boxes("stg_INTLIKE_closure", "ghczmprim_GHCziTypes_Izh_con_info", abi.MinSmallInt, abi.MaxSmallInt)
+	boxes("stg_CHARLIKE_closure", "ghczmprim_GHCziTypes_Czh_con_info", 0, abi.MaxSmallChar)
+}

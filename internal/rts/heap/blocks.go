@@ -1,0 +1,242 @@
+package heap
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
+)
+
+// A mark-region space is cut into blocks, and those into lines. Marking records
+// which lines are occupied; allocation fills the holes between them.
+const (
+	blockShift    = 15
+	BlockSize     = 1 << blockShift
+	lineShift     = 7
+	lineSize      = 1 << lineShift
+	linesPerBlock = BlockSize / lineSize
+
+	// A block with fewer free lines is not worth searching.
+	minFreeLines = linesPerBlock / 16
+)
+
+type block struct {
+	Used     uint32 // bytes found live, plus bytes handed out since
+	Evacuate bool
+	InUse    bool
+	Resident bool
+	_        byte
+}
+
+func blockOf(a abi.Addr) *block {
+	return abi.At[block](blockTable + (a-abi.OldBase)>>blockShift*abi.Word)
+}
+
+// Blocks is a mark-region space.
+type Blocks struct {
+	arena                host.Arena
+	marks, lines, blocks table
+
+	lock      abi.Lock
+	size      abi.Addr   // of the part that has been cut into blocks
+	free      []abi.Addr // taken from the end, where the lowest address is
+	holed     []abi.Addr // blocks with holes, likewise
+	handedOut []abi.Addr // pinned blocks taken since the last collection
+	inUse     int
+	residents int
+}
+
+func (s *Blocks) init(base abi.Addr) {
+	s.arena = host.Arena{Base: base, Limit: abi.SpaceSize, Small: host.HugePageSize}
+	s.marks = newTable(markTable, base, markShift)
+	s.lines = newTable(lineTable, base, lineShift)
+	s.blocks = newTable(blockTable, base, blockShift-3)
+}
+
+func (s *Blocks) close() {
+	for _, a := range []*host.Arena{&s.arena, &s.marks.Arena, &s.lines.Arena, &s.blocks.Arena} {
+		a.Close()
+	}
+}
+
+func (s *Blocks) holds(a abi.Addr) bool { return a-s.arena.Base < s.size && blockOf(a).InUse }
+func (s *Blocks) resident() abi.Addr    { return abi.Addr(s.residents) * BlockSize }
+
+// Occupied is the size of the blocks that hold anything.
+func (s *Blocks) Occupied() abi.Addr { return abi.Addr(s.inUse) * BlockSize }
+
+func pop(list *[]abi.Addr) abi.Addr {
+	last := len(*list) - 1
+	a := (*list)[last]
+	*list = (*list)[:last]
+	return a
+}
+
+// take returns a block with free lines; only an empty one if empty is set.
+func (s *Blocks) take(empty bool) abi.Addr {
+	s.lock.Acquire()
+	var a abi.Addr
+	switch {
+	case !empty && len(s.holed) > 0:
+		a = pop(&s.holed)
+	case len(s.free) > 0:
+		a = pop(&s.free)
+	default:
+		a = s.arena.Base + s.size
+		s.size += BlockSize
+		s.arena.Grow(s.size)
+		s.marks.cover(s.size)
+		s.lines.cover(s.size)
+		s.blocks.cover(s.size)
+	}
+	b := blockOf(a)
+	if !b.InUse {
+		b.InUse = true
+		s.inUse++
+	}
+	if !b.Resident {
+		b.Resident = true
+		s.residents++
+	}
+	if s.arena.Base == abi.PinnedBase {
+		s.handedOut = append(s.handedOut, a)
+	}
+	s.lock.Release()
+	return a
+}
+
+// Cursor allocates from the holes of one block after another.
+type Cursor struct {
+	Run
+	blockEnd abi.Addr
+	// overflow serves objects that would make the cursor skip many small holes.
+	overflow Run
+	// Marking is set while a major collection counts Used object by object.
+	Marking bool
+}
+
+// Reset abandons what is left of the cursor's blocks.
+func (c *Cursor) Reset() { *c = Cursor{} }
+
+// Alloc returns size bytes, at most MaxMovable.
+func (c *Cursor) Alloc(s *Blocks, size abi.Addr) abi.Addr {
+	run := &c.Run
+	for run.Free+size > run.End {
+		switch {
+		case size <= 2*lineSize:
+			c.nextHole(s)
+		case run == &c.Run:
+			run = &c.overflow
+		default:
+			a := s.take(true)
+			*run = Run{a, a + BlockSize}
+			c.account(*run)
+		}
+	}
+	run.Free += size
+	return run.Free - size
+}
+
+func (c *Cursor) account(r Run) {
+	if !c.Marking {
+		blockOf(r.Free).Used += uint32(r.End - r.Free)
+	}
+}
+
+func (c *Cursor) nextHole(s *Blocks) {
+	for from := c.End; ; from = c.blockEnd {
+		if from == c.blockEnd {
+			from = s.take(false)
+			c.blockEnd = from + BlockSize
+		}
+		lines := lineOf(from).Bytes((c.blockEnd - from) >> lineShift)
+		first := bytes.IndexByte(lines, 0)
+		if first < 0 {
+			continue
+		}
+		count := bytes.IndexByte(lines[first:], 1)
+		if count < 0 {
+			count = len(lines) - first
+		}
+		c.Free = from + abi.Addr(first)*lineSize
+		c.End = c.Free + abi.Addr(count)*lineSize
+		c.account(c.Run)
+		return
+	}
+}
+
+// BeginMarking forgets what is live. If movable is set it also picks the blocks
+// that are at most half used to be evacuated. Until Sweep only empty blocks are
+// handed out, since the holes of the others are unknown.
+func (s *Blocks) BeginMarking(movable bool) {
+	for a := s.arena.Base; a < s.arena.Base+s.size; a += BlockSize {
+		if b := blockOf(a); b.InUse {
+			b.Evacuate, b.Used = movable && b.Used <= BlockSize/2, 0
+			clear(lineOf(a).Bytes(linesPerBlock))
+			word, _ := MarkBit(abi.Closure(a))
+			clear(abi.AddrOf(word).Bytes(BlockSize >> markShift))
+		}
+	}
+	s.holed = s.holed[:0]
+}
+
+func (s *Blocks) sweepBlock(a abi.Addr) {
+	b := blockOf(a)
+	b.Evacuate = false
+	switch free := bytes.Count(lineOf(a).Bytes(linesPerBlock), []byte{0}); {
+	case free == linesPerBlock:
+		b.InUse, b.Used = false, 0
+		s.inUse--
+		s.free = append(s.free, a)
+	case free >= minFreeLines:
+		s.holed = append(s.holed, a)
+	}
+}
+
+// Sweep rebuilds the lists of free blocks after a major collection.
+func (s *Blocks) Sweep() {
+	s.free, s.holed, s.handedOut = s.free[:0], s.holed[:0], s.handedOut[:0]
+	for a := s.arena.Base + s.size - BlockSize; a >= s.arena.Base; a -= BlockSize {
+		if blockOf(a).InUse {
+			s.sweepBlock(a)
+		} else {
+			s.free = append(s.free, a)
+		}
+	}
+}
+
+// SweepYoung reclaims the pinned objects that a minor collection left unmarked.
+func (s *Blocks) SweepYoung() {
+	for _, a := range slices.Backward(s.handedOut) {
+		s.sweepBlock(a)
+	}
+	s.handedOut = s.handedOut[:0]
+}
+
+// Trim returns all but keep bytes of the free blocks to the kernel. Call it
+// after Sweep, when they are in order.
+func (s *Blocks) Trim(keep abi.Addr) {
+	surplus := s.free[:max(len(s.free)-int(keep/BlockSize), 0)]
+	var from, to abi.Addr
+	for _, a := range surplus {
+		b := blockOf(a)
+		if !b.Resident {
+			continue
+		}
+		b.Resident = false
+		s.residents--
+		if a+BlockSize != from {
+			release(from, to)
+			to = a + BlockSize
+		}
+		from = a
+	}
+	release(from, to)
+}
+
+func release(from, to abi.Addr) {
+	if from < to {
+		host.Release(from, to-from)
+	}
+}

@@ -1,0 +1,225 @@
+package heap
+
+import (
+	"math/bits"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
+)
+
+// Extents is the space of large objects, each on whole pages of its own. Free
+// extents are joined with their neighbours and filed by size class, so every
+// operation takes constant time however fragmented the space is.
+type Extents struct {
+	arena        host.Arena
+	marks, pages table
+
+	lock     abi.Lock
+	top      uint32 // pages from here on are unused
+	classes  [classCount]uint32
+	nonEmpty [classCount / 64]uint64
+	young    []extent
+	old      []extent
+	used     abi.Addr
+	stale    abi.Addr // free bytes that probably still occupy memory
+}
+
+type extent struct {
+	object       abi.Closure
+	first, pages uint32
+}
+
+// page describes the first and the last page of an extent.
+type page struct {
+	length     uint32
+	free       bool
+	next, prev uint32 // in its class; page 0 is never used, so it means none
+}
+
+const (
+	pageShift  = 12
+	classCount = 256
+)
+
+func pageAt(n uint32) *page { return abi.At[page](extentPages + abi.Addr(n)*abi.SizeOf[page]()) }
+
+const (
+	pageTableShift = pageShift - 4
+	extentPages    = extentTable + (abi.LargeBase-abi.OldBase)>>pageTableShift
+)
+
+// classOf has eight classes for each power of two.
+func classOf(pages uint32) int {
+	if pages < 16 {
+		return int(pages)
+	}
+	shift := bits.Len32(pages) - 4
+	return shift*8 + int(pages>>shift)
+}
+
+func (s *Extents) init() {
+	s.arena = host.Arena{Base: abi.LargeBase, Limit: abi.SpaceSize, Small: host.HugePageSize}
+	s.marks = newTable(markTable, abi.LargeBase, markShift)
+	s.pages = newTable(extentTable, abi.LargeBase, pageTableShift)
+	s.top = 1
+}
+
+func (s *Extents) close() {
+	s.arena.Close()
+	s.marks.Close()
+	s.pages.Close()
+}
+
+func (s *Extents) resident() abi.Addr { return s.used + s.stale }
+
+// Occupied is the size of all extents in use.
+func (s *Extents) Occupied() abi.Addr { return s.used }
+
+// Alloc returns an object of size bytes such that object+offset is a multiple
+// of align, or zero if there is no memory for it.
+func (s *Extents) Alloc(size, align, offset abi.Addr) abi.Closure {
+	lead := offset.RoundUp(align) - offset
+	if size >= abi.SpaceSize || lead >= abi.SpaceSize {
+		return 0
+	}
+	pages := uint32((lead + size).RoundUp(host.PageSize) >> pageShift)
+	s.lock.Acquire()
+	defer s.lock.Release()
+	first := s.take(pages)
+	if first == 0 {
+		return 0
+	}
+	describe(first, pages, false)
+	start := abi.LargeBase + abi.Addr(first)<<pageShift
+	object := abi.Closure((start + offset).RoundUp(align) - offset)
+	s.young = append(s.young, extent{object, first, pages})
+	taken := abi.Addr(pages) << pageShift
+	s.used += taken
+	s.stale -= min(s.stale, taken)
+	return object
+}
+
+// MustAlloc is Alloc for an object that the program cannot go on without.
+func (s *Extents) MustAlloc(size abi.Addr) abi.Closure {
+	c := s.Alloc(size, abi.Word, 0)
+	if c == 0 {
+		host.OutOfMemory()
+	}
+	return c
+}
+
+func (s *Extents) take(pages uint32) uint32 {
+	// The first extent of the same class often has just the size wanted.
+	first := s.classes[classOf(pages)]
+	if first == 0 || pageAt(first).length < pages {
+		first = s.firstAbove(classOf(pages))
+	}
+	if first != 0 {
+		s.unlink(first)
+		if rest := pageAt(first).length - pages; rest > 0 {
+			s.link(first+pages, rest)
+		}
+		return first
+	}
+	end := (abi.Addr(s.top) + abi.Addr(pages)) << pageShift
+	if !s.arena.TryGrow(end) {
+		return 0
+	}
+	s.marks.cover(end)
+	s.pages.cover(end)
+	s.top += pages
+	return s.top - pages
+}
+
+func (s *Extents) firstAbove(class int) uint32 {
+	for class++; class < classCount; class = class&^63 + 64 {
+		if rest := s.nonEmpty[class/64] >> (class % 64); rest != 0 {
+			return s.classes[class+bits.TrailingZeros64(rest)]
+		}
+	}
+	return 0
+}
+
+func describe(first, pages uint32, free bool) {
+	*pageAt(first) = page{length: pages, free: free}
+	*pageAt(first + pages - 1) = page{length: pages, free: free}
+}
+
+func (s *Extents) link(first, pages uint32) {
+	describe(first, pages, true)
+	class := classOf(pages)
+	if next := s.classes[class]; next != 0 {
+		pageAt(first).next, pageAt(next).prev = next, first
+	}
+	s.classes[class] = first
+	s.nonEmpty[class/64] |= 1 << (class % 64)
+}
+
+func (s *Extents) unlink(first uint32) {
+	p := pageAt(first)
+	if p.next != 0 {
+		pageAt(p.next).prev = p.prev
+	}
+	if p.prev != 0 {
+		pageAt(p.prev).next = p.next
+		return
+	}
+	class := classOf(p.length)
+	if s.classes[class] = p.next; p.next == 0 {
+		s.nonEmpty[class/64] &^= 1 << (class % 64)
+	}
+}
+
+func (s *Extents) release(e extent) {
+	s.used -= abi.Addr(e.pages) << pageShift
+	s.stale += abi.Addr(e.pages) << pageShift
+	first, end := e.first, e.first+e.pages
+	if before := pageAt(first - 1); before.free {
+		first -= before.length
+		s.unlink(first)
+	}
+	if end == s.top {
+		s.top = first
+		return
+	}
+	if after := pageAt(end); after.free {
+		s.unlink(end)
+		end += after.length
+	}
+	s.link(first, end-first)
+}
+
+// BeginMarking makes every large object young again.
+func (s *Extents) BeginMarking() {
+	for _, e := range s.old {
+		word, bit := MarkBit(e.object)
+		*word &^= bit
+	}
+	s.young, s.old = append(s.young, s.old...), s.old[:0]
+}
+
+// Sweep frees the young objects that are unmarked; the others become old.
+func (s *Extents) Sweep() {
+	for _, e := range s.young {
+		if Marked(e.object) {
+			s.old = append(s.old, e)
+		} else {
+			s.release(e)
+		}
+	}
+	s.young = s.young[:0]
+}
+
+// Trim returns the free extents to the kernel if they exceed keep bytes.
+func (s *Extents) Trim(keep abi.Addr) {
+	if s.stale <= keep {
+		return
+	}
+	for _, first := range s.classes {
+		for ; first != 0; first = pageAt(first).next {
+			host.Release(abi.LargeBase+abi.Addr(first)<<pageShift, abi.Addr(pageAt(first).length)<<pageShift)
+		}
+	}
+	s.arena.Trim(abi.Addr(s.top) << pageShift)
+	s.stale = 0
+}

@@ -1,0 +1,72 @@
+package host
+
+import "syscall"
+
+// File is a descriptor. Unlike os.File it never involves Go's poller.
+type File int
+
+const (
+	Stdout File = 1
+	Stderr File = 2
+)
+
+// Create opens path for writing, empty.
+func Create(path string) (File, error) {
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o666)
+	if err != nil {
+		return -1, err
+	}
+	return aboveStandard(fd)
+}
+
+// aboveStandard moves fd out of the place of a closed standard stream.
+func aboveStandard(fd int) (File, error) {
+	if fd > int(Stderr) {
+		return File(fd), nil
+	}
+	moved, _, errno := syscall.RawSyscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_DUPFD_CLOEXEC, uintptr(Stderr)+1)
+	_ = syscall.Close(fd)
+	if errno != 0 {
+		return -1, errno
+	}
+	return File(moved), nil
+}
+
+// NewEpoll creates an epoll instance.
+func NewEpoll() (File, error) {
+	fd, err := syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)
+	if err != nil {
+		return -1, err
+	}
+	return aboveStandard(fd)
+}
+
+// Write writes all of p.
+func (f File) Write(p []byte) (int, error) {
+	done := 0
+	for done < len(p) {
+		n, err := syscall.Write(int(f), p[done:])
+		switch err {
+		case nil:
+			done += n
+		case syscall.EINTR:
+		default:
+			return done, err
+		}
+	}
+	return done, nil
+}
+
+// Close closes the descriptor.
+func (f File) Close() error { return syscall.Close(int(f)) }
+
+// ReadInto reads the start of a small file, such as one in /proc.
+func ReadInto(path string, buf []byte) ([]byte, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	n, err := syscall.Read(fd, buf)
+	_ = syscall.Close(fd)
+	return buf[:max(n, 0)], err
+}

@@ -1,0 +1,63 @@
+/* The waiting functions of libc that base, time and unix call. A safe call keeps
+ * its capability, and these hand it on before they wait. Each then calls libc
+ * under another name, so the same code serves static and dynamic links. */
+#include "spindle.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <time.h>
+
+int __poll(struct pollfd *fds, nfds_t count, int timeout);
+int __nanosleep(const struct timespec *duration, struct timespec *remaining);
+int __select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *timeout);
+int __close(int fd);
+
+static bool in_safe_call(void) {
+  SpTask *task = sp_task;
+  return sp_threaded && task && task->mKept && LOAD(&((SpMachine *)task->mKept)->mCaller) == (uintptr_t)task;
+}
+
+static void about_to_wait(void) {
+  if (in_safe_call()) sp_will_block();
+}
+
+/* base's I/O manager has just polled without waiting, so there is no point in trying that. */
+int epoll_wait(int epoll, struct epoll_event *events, int count, int timeout) {
+  if (timeout != 0) about_to_wait();
+  return epoll_pwait(epoll, events, count, timeout, NULL);
+}
+
+int poll(struct pollfd *fds, nfds_t count, int timeout) {
+  if (timeout != 0 && in_safe_call()) {
+    int ready = __poll(fds, count, 0);
+    if (ready != 0) return ready;
+    sp_will_block();
+  }
+  return __poll(fds, count, timeout);
+}
+
+int select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *timeout) {
+  if (!timeout || timeout->tv_sec || timeout->tv_usec) about_to_wait();
+  return __select(count, readable, writable, failed, timeout);
+}
+
+int nanosleep(const struct timespec *duration, struct timespec *remaining) {
+  about_to_wait();
+  return __nanosleep(duration, remaining);
+}
+
+int usleep(useconds_t microseconds) {
+  return nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000L}, NULL);
+}
+
+unsigned sleep(unsigned seconds) {
+  struct timespec left = {seconds, 0};
+  return nanosleep(&left, &left) == 0 ? 0 : left.tv_sec;
+}
+
+/* epoll forgets a closed descriptor in silence, but its waiters must hear of it. */
+int close(int fd) {
+  if (sp_shared.mAwaitsFiles && sp_task && sp_task->mThread == gettid()) sp_file_closed(fd);
+  return __close(fd);
+}

@@ -1,0 +1,117 @@
+/* Signals that Haskell handles. The handler never enters Go. With -threaded it
+ * writes to base's timer manager; without, it queues the signal for the scheduler. */
+#include "spindle.h"
+
+#include <poll.h>
+
+StgInt nocldstop;
+
+static int actions[NSIG]; /* the STG_SIG_ codes; zero is the default */
+static sigset_t handled;
+static PER_THREAD sigset_t before_blocking;
+static int timer_manager = -1;
+
+enum { QUEUE = 256 };
+static struct {
+  siginfo_t info;
+  bool ready;
+} queue[QUEUE];
+static unsigned queue_head, queue_tail;
+static pid_t sleeper; /* the thread in sp_await_events */
+
+void setTimerManagerControlFd(int fd) { STORE(&timer_manager, fd); }
+
+/* The runtime never wakes or stops base's I/O managers; they end with the process. */
+void setIOManagerWakeupFd(int fd) { (void)fd; }
+void setIOManagerControlFd(uint32_t capability, int fd) { (void)capability, (void)fd; }
+
+static void tell_timer_manager(int number, const siginfo_t *info) {
+  /* The format is that of GHC.Event.Control. */
+  unsigned char message[1 + sizeof *info] = {number};
+  memcpy(message + 1, info, sizeof *info);
+  int fd = LOAD(&timer_manager);
+  if (fd >= 0) (void)!write(fd, message, sizeof message);
+}
+
+/* A full queue drops the signal, as the kernel drops one that is already pending. */
+static void tell_scheduler(const siginfo_t *info) {
+  unsigned tail;
+  do {
+    tail = LOAD(&queue_tail);
+    if (tail - LOAD(&queue_head) >= QUEUE) return;
+  } while (!SWAP_IF(&queue_tail, tail, tail + 1));
+  queue[tail % QUEUE].info = *info;
+  STORE(&queue[tail % QUEUE].ready, true);
+  SpMachine *machine = (SpMachine *)sp_shared.mFirst;
+  __atomic_or_fetch(&machine->mAttention, SP_WANTS_SIGNALS, __ATOMIC_SEQ_CST);
+  machine->mHpLim = 0;
+  pid_t waiting = LOAD(&sleeper);
+  if (waiting && waiting != gettid()) tgkill(getpid(), waiting, SIGPIPE);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+  (void)context;
+  int saved = errno;
+  if (sp_threaded) {
+    tell_timer_manager(number, info);
+  } else {
+    tell_scheduler(info);
+  }
+  errno = saved;
+}
+
+/* The caller, base's runHandlersPtr, frees the result. */
+siginfo_t *sp_next_signal(void) {
+  if (!LOAD(&queue[queue_head % QUEUE].ready)) return NULL;
+  siginfo_t *info = sp_malloc(sizeof *info);
+  *info = queue[queue_head % QUEUE].info;
+  STORE(&queue[queue_head % QUEUE].ready, false);
+  STORE(&queue_head, queue_head + 1);
+  return info;
+}
+
+/* Waits for fd, if it is not negative, a timeout or a signal. */
+void sp_await_events(intptr_t fd, int64_t nanoseconds) {
+  struct pollfd readable = {fd, POLLIN, 0};
+  struct timespec limit = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  STORE(&sleeper, sp_task->mThread);
+  if (!LOAD(&queue[queue_head % QUEUE].ready)) ppoll(&readable, 1, nanoseconds < 0 ? NULL : &limit, &before);
+  STORE(&sleeper, 0);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+int stg_sig_install(int number, int code, void *mask) {
+  struct sigaction action = {.sa_flags = SA_ONSTACK};
+  if (code == STG_SIG_HAN || code == STG_SIG_RST) {
+    action.sa_sigaction = on_signal;
+    action.sa_flags |= SA_SIGINFO | (code == STG_SIG_RST ? SA_RESETHAND : 0);
+  } else {
+    action.sa_handler = code == STG_SIG_IGN ? SIG_IGN : SIG_DFL;
+  }
+  if (number == SIGCHLD && nocldstop) action.sa_flags |= SA_NOCLDSTOP;
+  if (mask) action.sa_mask = *(sigset_t *)mask;
+  if (number <= 0 || number >= NSIG || sigaction(number, &action, NULL) != 0) return STG_SIG_ERR;
+  (action.sa_flags & SA_SIGINFO ? sigaddset : sigdelset)(&handled, number);
+  int previous = __atomic_exchange_n(&actions[number], code, __ATOMIC_SEQ_CST);
+  return previous ? previous : STG_SIG_DFL;
+}
+
+/* The process package calls these two around vfork, and in its child. */
+void blockUserSignals(void) { sigprocmask(SIG_BLOCK, &handled, &before_blocking); }
+void unblockUserSignals(void) { sigprocmask(SIG_SETMASK, &before_blocking, NULL); }
+
+static void ignore(int number) { (void)number; }
+
+/* A handler, unlike SIG_IGN, is not passed on to child processes, and it makes a
+ * system call fail, which is how an interruptible call is interrupted. */
+void sp_install_default_signals(void) {
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_ONSTACK}, NULL);
+}
+
+void sp_remove_default_signals(void) {
+  for (int number = 1; number < NSIG; number++)
+    if (number == SIGPIPE || sigismember(&handled, number) == 1) signal(number, SIG_DFL);
+}

@@ -1,0 +1,58 @@
+/* Included by every C file. */
+#pragma once
+#define _GNU_SOURCE
+#include "Rts.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "layout.h"
+
+#define LOAD(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
+#define STORE(p, v) __atomic_store_n(p, v, __ATOMIC_SEQ_CST)
+#define PUBLISH(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
+#define SWAP_IF(p, from, to) __sync_bool_compare_and_swap(p, from, to)
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+
+extern PER_THREAD SpTask *sp_task;
+extern SpShared sp_shared;
+extern RtsConfig sp_config;
+extern const int sp_threaded;
+extern bool keepCAFs;
+/* Guards the small tables that C keeps. */
+extern pthread_mutex_t sp_tables;
+
+static inline SpMachine *sp_machine(void *registers) { return (SpMachine *)((char *)registers - SP_REGISTERS); }
+
+/* Answered in Go; package capi describes them. */
+void sp_init(SpStartup *startup);
+void sp_end(void);
+void sp_leave(void);
+uintptr_t sp_suspend(void);
+SpMachine *sp_resume(uintptr_t reclaimed);
+void sp_will_block(void);
+SpMachine *sp_lock(void);
+SpMachine *sp_unlock(void);
+uintptr_t sp_eval(uintptr_t way, Capability **cap, HaskellObj closure, HaskellObj *result);
+StgClosure *sp_allocate(const void *info, size_t bytes);
+void sp_grow_remembered(void);
+void sp_wake_thief(void);
+void sp_collect(uintptr_t major);
+void sp_set_capabilities(uintptr_t n);
+void sp_file_closed(int fd);
+
+void sp_start_go(void);
+void sp_init_tasks(void);
+void sp_futex_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds);
+void sp_futex_wake(uint32_t *word);
+void sp_keep_registered(void);
+void sp_catch_faults(void);
+void sp_install_default_signals(void);
+void sp_remove_default_signals(void);
+void sp_restore_terminal(void);
+const char *sp_program_name(void);
+void *sp_malloc(size_t bytes);

@@ -1,0 +1,144 @@
+// Package prim answers the requests of Haskell code: the out-of-line primops,
+// and the slow paths of the Cmm layer.
+package prim
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
+	"github.com/spindle-rts/spindle/internal/rts/sched"
+	"github.com/spindle-rts/spindle/internal/rts/stm"
+	"github.com/spindle-rts/spindle/internal/rts/thread"
+)
+
+type handler = func(*sched.Cap) abi.Addr
+
+func primop(symbol, args string, handle handler) sched.Request {
+	return sched.Request{Symbol: symbol, Args: args, Handle: handle, Primop: true}
+}
+
+func internal(symbol string, handle handler) sched.Request {
+	return sched.Request{Symbol: symbol, Handle: handle}
+}
+
+// Requests lists every request; its index is its number. A symbol that starts
+// with sp_ is reached from Cmm, and the others straight from compiled code.
+func Requests() []sched.Request {
+	return []sched.Request{
+		internal("stg_gc_noregs", (*sched.Cap).CheckFailed),
+		internal("sp_check_failed_in_primop", checkFailedInPrimop),
+		internal("sp_checkpoint", (*sched.Cap).Checkpoint),
+		internal("sp_pop_chunk", popChunk),
+		internal("sp_thread_done", func(c *sched.Cap) abi.Addr { return c.Exit(abi.Finished, c.Arg(0)) }),
+		internal("sp_await_hole", func(c *sched.Cap) abi.Addr { return c.AwaitHole(c.Arg(0)) }),
+		internal("sp_update_contended", updateContended),
+		internal("sp_thaw", thaw),
+		internal("sp_claim", (*sched.Cap).Claim),
+		internal("sp_deliver", (*sched.Cap).Deliver),
+		internal("sp_rerun", (*sched.Cap).Rerun),
+
+		primop("sp_newByteArray", "n", newByteArray),
+		primop("sp_newPinnedByteArray", "nn", newPinnedByteArray),
+		primop("sp_resizeByteArray", "pn", resizeByteArray),
+		primop("sp_newArray", "np", newArray(&abi.Sym.ArrayDirty)),
+		primop("sp_newSmallArray", "np", newArray(&abi.Sym.SmallArrayDirty)),
+		primop("stg_newArrayArrayzh", "n", newArrayArray),
+		primop("sp_cloneArray", "pnnn", cloneArray),
+		primop("sp_copyArray", "pnpnn", copyArray),
+		primop("sp_thawArray", "p", thawArray),
+
+		primop("sp_takeMVar", "p", func(c *sched.Cap) abi.Addr { return c.TakeMVar(c.Arg(0).MVar()) }),
+		primop("sp_putMVar", "pp", func(c *sched.Cap) abi.Addr { return c.PutMVar(c.Arg(0).MVar(), c.Arg(1)) }),
+		primop("sp_readMVar", "p", func(c *sched.Cap) abi.Addr { return c.ReadMVar(c.Arg(0).MVar()) }),
+		primop("stg_tryTakeMVarzh", "p", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TryTakeMVar(c.Arg(0).MVar())) }),
+		primop("stg_tryPutMVarzh", "pp", tryPutMVar),
+		primop("stg_readIOPortzh", "p", readIOPort),
+		primop("stg_writeIOPortzh", "pp", tryPutMVar),
+
+		primop("stg_forkzh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Fork(c.Arg(0), -1).Closure()) }),
+		primop("stg_forkOnzh", "np", forkOn),
+		primop("stg_yieldzh", "", (*sched.Cap).Yield),
+		primop("stg_killThreadzh", "pp", func(c *sched.Cap) abi.Addr { return c.ThrowTo(c.Arg(0).TSO(), c.Arg(1)) }),
+		primop("stg_raisezh", "p", raise),
+		primop("stg_raiseIOzh", "p", raise),
+		primop("stg_threadStatuszh", "p", threadStatus),
+		primop("stg_labelThreadzh", "pn", labelThread),
+		primop("stg_isCurrentThreadBoundzh", "", func(c *sched.Cap) abi.Addr { return returnBool(c, c.RT.Threaded && c.TSO.Task != 0) }),
+		primop("stg_getThreadAllocationCounterzh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, abi.Addr(c.AllocCounter())) }),
+		primop("stg_setThreadAllocationCounterzh", "n", setAllocCounter),
+		primop("stg_delayzh", "n", func(c *sched.Cap) abi.Addr { return c.Delay(int64(c.R[0])) }),
+		primop("stg_waitReadzh", "n", func(c *sched.Cap) abi.Addr { return c.AwaitFile(int32(c.R[0]), abi.AwaitingRead) }),
+		primop("stg_waitWritezh", "n", func(c *sched.Cap) abi.Addr { return c.AwaitFile(int32(c.R[0]), abi.AwaitingWrite) }),
+		primop("stg_getSparkzh", "", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TakeSpark()) }),
+		primop("stg_numSparkszh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, c.SparkCount()) }),
+
+		primop("sp_atomically", "p", func(c *sched.Cap) abi.Addr { return c.Atomically(c.Arg(0)) }),
+		primop("sp_commit", "p", (*sched.Cap).Commit),
+		primop("stg_retryzh", "", (*sched.Cap).Retry),
+		primop("sp_readTVar", "p", readTVar),
+		primop("sp_writeTVar", "pp", writeTVar),
+
+		primop("stg_mkWeakzh", "ppp", func(c *sched.Cap) abi.Addr { return makeWeak(c, c.Arg(2)) }),
+		primop("stg_mkWeakNoFinalizzerzh", "pp", func(c *sched.Cap) abi.Addr { return makeWeak(c, 0) }),
+		internal("stg_addCFinalizzerToWeakzh", addCFinalizer),
+		primop("stg_finalizzeWeakzh", "p", finalizeWeak),
+		primop("stg_makeStablePtrzh", "p", func(c *sched.Cap) abi.Addr { return returnWord(c, c.RT.NewStablePointer(c.Arg(0))) }),
+		primop("stg_makeStableNamezh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.RT.Collector.Names.Of(&c.Local, c.Arg(0))) }),
+
+		primop("stg_unpackClosurezh", "p", unpackClosure),
+		primop("stg_closureSizzezh", "p", closureSize),
+		primop("stg_getApStackValzh", "pn", frozenValue),
+		internal("stg_traceEventzh", traceText(observe.Message)),
+		internal("stg_traceMarkerzh", traceText(observe.Marker)),
+		internal("stg_traceBinaryEventzh", traceBinary),
+	}
+}
+
+func returnWord(c *sched.Cap, w abi.Addr) abi.Addr { return c.ReturnValue(abi.Closure(w)) }
+
+func returnBool(c *sched.Cap, b bool) abi.Addr {
+	if b {
+		return returnWord(c, 1)
+	}
+	return returnWord(c, 0)
+}
+
+// returnMaybe returns (# 1, value #), or (# 0, _ #) for zero. The collector may
+// see the second result either way, so it must be a closure.
+func returnMaybe(c *sched.Cap, value abi.Closure) abi.Addr {
+	if c.R[1] = abi.Addr(value); value == 0 {
+		c.R[1] = abi.Addr(abi.Sym.Unit)
+	}
+	return returnBool(c, value != 0)
+}
+
+func checkFailedInPrimop(c *sched.Cap) abi.Addr {
+	thread.PushRetry(c.SaveStack().Stack, c.Continuation, uint8(c.Pointers), c.R[:abi.RetryCode-abi.RetryPlain]...)
+	c.LoadStack()
+	return c.CheckFailed()
+}
+
+func popChunk(c *sched.Cap) abi.Addr {
+	results := c.PopChunk(c.SaveStack())
+	c.LoadStack()
+	c.Continuation = (c.Sp + results).Load()
+	return abi.Sym.AfterUnderflow
+}
+
+func updateContended(c *sched.Cap) abi.Addr {
+	c.Update(c.TSO, abi.Frame(c.Sp).Updatee(), c.Arg(0))
+	c.Sp += abi.UpdateFrameSize
+	return c.Return()
+}
+
+func thaw(c *sched.Cap) abi.Addr {
+	c.R[0] = abi.Addr(c.Thaw(c.SaveStack(), c.Arg(0)))
+	c.LoadStack()
+	return abi.Sym.Evaluate
+}
+
+func readTVar(c *sched.Cap) abi.Addr { return c.ReturnValue(stm.Read(&c.Local, c.Arg(0).TVar())) }
+
+func writeTVar(c *sched.Cap) abi.Addr {
+	stm.Write(&c.Local, c.Arg(0).TVar(), c.Arg(1))
+	return c.Return()
+}

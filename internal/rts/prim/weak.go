@@ -1,0 +1,44 @@
+package prim
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/sched"
+)
+
+func makeWeak(c *sched.Cap, finalizer abi.Closure) abi.Addr {
+	weak := heap.Make[abi.Weak](&c.Local, abi.Sym.Weak)
+	weak.Key, weak.Value, weak.Finalizer = c.Arg(0), c.Arg(1), finalizer
+	c.NewWeaks = append(c.NewWeaks, weak.Closure())
+	return c.ReturnValue(weak.Closure())
+}
+
+// addCFinalizer takes the function, its argument, whether it has an environment,
+// the environment and the weak pointer. It reports whether that was still alive.
+func addCFinalizer(c *sched.Cap) abi.Addr {
+	weak, f := c.Arg(4).Weak(), heap.Make[abi.CFinalizer](&c.Local, abi.Sym.CFinalizer)
+	if f.Function, f.First = c.R[0], c.R[1]; c.R[2] != 0 {
+		f.First, f.Second = c.R[3], c.R[1]
+	}
+	c.Acquire(&c.RT.Weaks)
+	alive := weak.Key != 0
+	if alive {
+		f.Next, weak.CFinalizers = weak.CFinalizers, f
+		c.Wrote(weak.Closure())
+	}
+	c.RT.Weaks.Release()
+	return returnBool(c, alive)
+}
+
+// finalizeWeak runs the C finalizers, and returns the Haskell one.
+func finalizeWeak(c *sched.Cap) abi.Addr {
+	weak := c.Arg(0).Weak()
+	c.Acquire(&c.RT.Weaks)
+	finalizer, first := weak.Finalizer, weak.CFinalizers
+	*weak = abi.Weak{Header: weak.Header}
+	c.RT.Weaks.Release()
+	for f := first; f != nil; f = f.Next {
+		c.Task().CallC(f.Function, f.First, f.Second, 0)
+	}
+	return returnMaybe(c, finalizer)
+}

@@ -1,0 +1,174 @@
+package sched
+
+import (
+	"sync/atomic"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
+	"github.com/spindle-rts/spindle/internal/rts/stm"
+	"github.com/spindle-rts/spindle/internal/rts/thread"
+)
+
+// A time slice belongs to the capability and ends on the logical clock. Whichever
+// thread is running then goes to the back of the queue.
+
+const (
+	// limitedStep is how often a thread with an allocation limit is checked.
+	limitedStep = 4 << 10
+	// pollStep is how often a busy program without -threaded looks at its timers.
+	pollStep = 256 << 10
+)
+
+func (c *Cap) newSlice() {
+	c.sliceEnd = c.Allocated() + c.RT.slice
+	c.Budget = int64(c.RT.slice / requestCost)
+}
+
+func (c *Cap) sliceOver() bool { return c.Allocated() >= c.sliceEnd || c.Budget < 0 }
+
+// setLimit sets the heap limit to the next point at which the scheduler has
+// something to decide, but leaves room for need bytes.
+func (c *Cap) setLimit(need abi.Addr) {
+	room := c.sliceEnd - min(c.Allocated(), c.sliceEnd)
+	if c.RT.io.waiting > 0 {
+		room = min(room, pollStep)
+	}
+	t := c.TSO
+	if t != nil && t.Has(abi.AllocLimited) {
+		room = min(room, limitedStep)
+	}
+	end := min(c.Hp+abi.Word+max(room, need), c.NurseryLimit())
+	if t != nil {
+		*t.AllocCounter() -= int64(end - c.Descriptor.Start)
+	}
+	c.Descriptor.Start = end
+	c.publishLimit(end - 1)
+}
+
+func (c *Cap) publishLimit(limit abi.Addr) {
+	atomic.StoreUintptr(abi.At[uintptr](abi.AddrOf(&c.HpLim)), uintptr(limit))
+	if c.attention() != 0 {
+		c.HpLim = 0
+	}
+}
+
+// CheckFailed answers a failed heap, stack or yield check.
+func (c *Cap) CheckFailed() abi.Addr {
+	need := c.HpAlloc
+	if need == 0 && c.HpLim != 0 {
+		return c.growStack()
+	}
+	c.Hp, c.HpAlloc = c.Hp-need, 0
+	if atomic.AndUint32(&c.Attention, ^uint32(WantsBackstop))&WantsBackstop != 0 && need == 0 {
+		c.backstop()
+	}
+	if c.Hp+need >= c.NurseryLimit() {
+		if need > c.NurserySize/2 && c.NurseryUsed() <= c.NurserySize/2 {
+			c.ResizeNursery(c.NurserySize + need)
+		} else {
+			c.RequestCollection()
+		}
+	}
+	c.burnFuse()
+	return c.checkpoint(need)
+}
+
+// backstop ends the slice of a thread that has been found twice at the same
+// point of the logical clock. Any other thread is left exactly as it was.
+func (c *Cap) backstop() {
+	now := c.Allocated() - abi.Addr(c.Budget)
+	if now == c.stalledAt {
+		c.Budget = -1
+		c.RT.outside.Store(true)
+	}
+	c.stalledAt = now
+}
+
+// Checkpoint decides whether the running thread, which is resumable, goes on.
+func (c *Cap) Checkpoint() abi.Addr { return c.checkpoint(0) }
+
+func (c *Cap) checkpoint(need abi.Addr) abi.Addr {
+	rt, t := c.RT, c.TSO
+	if t.Has(abi.AllocLimited) && c.AllocCounter() < 0 {
+		c.SetAllocCounter(int64(rt.Options.AllocLimitGrace))
+		c.deferException(t, abi.Sym.AllocLimitExceeded)
+	}
+	if rt.io.waiting > 0 {
+		rt.io.poll(c)
+	}
+	if c.sliceOver() {
+		return c.endSlice()
+	}
+	if c.attention() == 0 && c.queue.urgent.len() == 0 && !deliverable(t) {
+		c.setLimit(need)
+		return c.Return()
+	}
+	c.unload(observe.HeapCheck)
+	c.keepPromise(t)
+	t.State = abi.Runnable
+	c.pushInterrupted(t)
+	c.setLimit(need)
+	return 0
+}
+
+func (c *Cap) keepPromise(t *abi.TSO) {
+	if t.Has(abi.Promised) {
+		c.Context.Claim(t, thread.ClaimOptions{Restart: true})
+	}
+}
+
+func (c *Cap) endSlice() abi.Addr {
+	t := c.unload(observe.Yielded)
+	t.Flags &^= abi.Urgent
+	if c.Queued > 0 || c.Parallel() {
+		c.Context.Claim(t, thread.ClaimOptions{Restart: true})
+	}
+	c.keepPromise(t)
+	if t.Has(abi.InTransaction) {
+		c.RT.privileged.spend(t)
+		// A transaction that has seen an inconsistent state may never end.
+		if !stm.Valid(&c.Local, t.Log) {
+			c.RT.conflicted(t)
+			c.RestartTransaction(t)
+		}
+	}
+	c.newSlice()
+	c.setLimit(0)
+	c.urgentStreak = maxUrgentStreak
+	t.State = abi.Runnable
+	if c.push(t, false); c.Queued > 1 && c.Parallel() {
+		c.RT.WakeThief(c.task)
+	}
+	return 0
+}
+
+// Yield is yield#.
+func (c *Cap) Yield() abi.Addr {
+	if c.RT.io.waiting > 0 && c.Budget%16 == 0 {
+		c.RT.io.poll(c)
+	}
+	t := c.unload(observe.Yielded)
+	c.keepPromise(t)
+	t.State = abi.Runnable
+	c.push(t, t.Has(abi.Urgent))
+	return 0
+}
+
+func (c *Cap) growStack() abi.Addr {
+	t := c.SaveStack()
+	if c.WorthSqueezing(t) || c.Overflowed(t) {
+		s, sp := t.Stack, t.Stack.Sp
+		c.Context.Claim(t, thread.ClaimOptions{Squeeze: true, Restart: true})
+		if t.Stack != s || s.Sp-sp >= (s.End()-s.Base())/4 {
+			return c.resume()
+		}
+	}
+	if c.Overflowed(t) {
+		if t.Mask == abi.Unmasked {
+			return c.interruptSelf(abi.Sym.StackOverflow)
+		}
+		c.deferException(t, abi.Sym.StackOverflow)
+	}
+	c.Grow(t, 0)
+	return c.resume()
+}

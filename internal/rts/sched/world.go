@@ -1,0 +1,211 @@
+package sched
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/gc"
+	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
+)
+
+// Note [Stopping the world]
+//
+// When stopWorld reports true, every other capability is idle or paused, none has
+// a thread loaded, and none changes owner until startWorld. The caller holds a
+// capability with no thread loaded, and no lock. A running thread pauses at its
+// next heap check or request, so a loop that makes neither holds everyone up.
+
+// stopWorld reports false if another task stopped the world first. The world has
+// been started again by then.
+func (t *Task) stopWorld() bool {
+	rt := t.RT
+	rt.mu.Lock()
+	if rt.stopper != nil {
+		rt.mu.Unlock()
+		t.pause()
+		return false
+	}
+	rt.stopper = t
+	rt.mu.Unlock()
+	for tries := 0; !t.othersStopped(tries); tries++ {
+		if tries > 5000 {
+			t.sleep(100 * time.Microsecond)
+		}
+		abi.Backoff(tries / 4)
+	}
+	return true
+}
+
+func (t *Task) othersStopped(tries int) bool {
+	rt, stopped := t.RT, true
+	for _, c := range rt.caps {
+		if c == t.Cap || c.owner.Load() == nil || c.paused.Load() {
+			continue
+		}
+		stopped = false
+		if abi.AddrOf(&c.Caller).LoadAtomic() != 0 {
+			rt.mu.Lock()
+			if rt.retake(c) != nil {
+				rt.setOwner(c, nil)
+			}
+			rt.mu.Unlock()
+		} else if tries%64 == 0 {
+			c.poke(wantsStop)
+		}
+	}
+	return stopped
+}
+
+// StopWorld stops the world, however many others do so first.
+func (t *Task) StopWorld() {
+	for !t.stopWorld() {
+	}
+}
+
+// StartWorld ends a stop.
+func (t *Task) StartWorld() {
+	rt := t.RT
+	rt.mu.Lock()
+	rt.stopper = nil
+	for _, c := range rt.caps {
+		atomic.AndUint32(&c.Attention, ^uint32(wantsStop))
+		if c.paused.Swap(false) {
+			c.owner.Load().wake()
+		} else if c.hasWork() {
+			rt.activate(t, c)
+		}
+	}
+	rt.mu.Unlock()
+}
+
+// pauseSpin covers most minor collections.
+const pauseSpin = 300 * time.Microsecond
+
+// pause waits out another task's stop, and helps if that is a collection.
+func (t *Task) pause() {
+	rt, c := t.RT, t.Cap
+	rt.mu.Lock()
+	c.paused.Store(rt.stopper != nil)
+	rt.mu.Unlock()
+	for spin := int(rt.busy.Load()) <= rt.cpus; c.paused.Load(); spin = t.recruit.Swap(false) {
+		if spin {
+			t.helpUntil(func() bool { return !c.paused.Load() })
+		}
+		if c.paused.Load() && !t.recruit.Load() {
+			t.sleep(-1)
+		}
+	}
+	c.setLimit(0)
+}
+
+func (t *Task) helpCollect() {
+	t.helpUntil(func() bool { return !t.RT.Collector.Sharing() })
+}
+
+// helpUntil does collector work until done, or until there has been none for a while.
+func (t *Task) helpUntil(done func() bool) {
+	end := host.Elapsed() + pauseSpin
+	for tries := 0; !done() && host.Elapsed() < end; tries++ {
+		if t.RT.Collector.Help() {
+			end, tries = host.Elapsed()+pauseSpin, 0
+		}
+		abi.Backoff(tries / 2)
+	}
+}
+
+// Recruit is part of gc.World. Paused tasks are asked first, since their caches
+// hold the nurseries.
+func (rt *Runtime) Recruit(n int) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	ask := func(t *Task) {
+		if n--; n == 0 {
+			t.recruit.Store(true)
+			t.wake()
+		}
+	}
+	for _, c := range rt.caps {
+		if c.paused.Load() {
+			ask(c.owner.Load())
+		}
+	}
+	for i := len(rt.idleWorkers) - 1; i >= 0; i-- {
+		ask(rt.idleWorkers[i])
+	}
+	if n > 0 {
+		rt.idleWorkers = append(rt.idleWorkers, rt.newWorker(rt.stopper))
+		n = 1
+		ask(rt.idleWorkers[len(rt.idleWorkers)-1])
+	}
+}
+
+// SetCapabilities is setNumCapabilities, for a task that holds one.
+func (t *Task) SetCapabilities(n int) {
+	rt := t.RT
+	t.StopWorld()
+	rt.mu.Lock()
+	rt.resize(n)
+	rt.mu.Unlock()
+	for _, c := range rt.caps[n:] {
+		for moving := c.pop(); moving != nil; moving = c.pop() {
+			rt.home(moving).push(moving, false)
+		}
+	}
+	rt.fitGo()
+	t.StartWorld()
+}
+
+// resize enables n capabilities. None is ever destroyed.
+func (rt *Runtime) resize(n int) {
+	policy := &rt.collection.policy
+	for len(rt.caps) < n {
+		c := &Cap{RT: rt, No: len(rt.caps)}
+		c.Config, c.Waker = &rt.threads, c
+		c.EagerBlackHole, c.GCEnter, c.GCFun = abi.Sym.EagerBlackHole, abi.Sym.GCEnter, abi.Sym.GCFun
+		rt.Heap.Attach(&c.Local, policy.Nursery(), max(policy.FixedNursery, gc.MaxNursery))
+		if rt.Threaded {
+			c.initSparks()
+		}
+		c.newSlice()
+		c.setLimit(0)
+		rt.caps = append(rt.caps, c)
+		c.emit(observe.CapabilityCreated, nil, 0, 0)
+		rt.enabled = len(rt.caps)
+	}
+	for _, c := range rt.caps {
+		if len(rt.caps) > 1 {
+			c.Mode |= abi.ModeParallel
+		}
+		if c.No < rt.enabled && c.No >= n {
+			c.emit(observe.CapabilityDisabled, nil, 0, 0)
+		} else if c.No >= rt.enabled && c.No < n {
+			c.emit(observe.CapabilityEnabled, nil, 0, 0)
+		}
+	}
+	rt.enabled = n
+	*abi.Sym.EnabledCapabilities.Uint32(), *abi.Sym.Capabilities.Uint32() = uint32(n), uint32(len(rt.caps))
+	rt.updateHungry()
+}
+
+// spareGoProcs serves the monitor, calls that are stuck, and tasks on their way
+// to sleep. Each capability has two more: its owner's, and a helper's or a
+// retaken call's.
+const spareGoProcs = 6
+
+// fitGo gives Go enough processors. That stops Go's world, so it waits for a stop
+// of ours at which no other task holds one in foreign code.
+func (rt *Runtime) fitGo() {
+	if want := 2*len(rt.caps) + spareGoProcs; want > rt.goProcs && rt.goCanStop() {
+		runtime.GOMAXPROCS(want)
+		rt.goProcs = want
+	}
+}
+
+func (rt *Runtime) goCanStop() bool {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	return rt.stuck == 0 && !rt.goHeld
+}

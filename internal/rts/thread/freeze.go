@@ -1,0 +1,159 @@
+package thread
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/stm"
+)
+
+// An asynchronous exception says nothing about the thunks that it interrupts.
+// Each is therefore updated with the frames that were above it, and whoever
+// enters it next carries on from there.
+
+// freezeTarget says where freezing ends. Exactly one field is set.
+type freezeTarget struct {
+	exception   abi.Closure // at its handler
+	update      abi.Frame   // at this frame, by entering its thunk
+	transaction bool        // at the atomically frame, by running it again
+}
+
+func (target freezeTarget) reached(f abi.Frame) bool {
+	switch f.Info().Type() {
+	case abi.CatchFrame:
+		return target.exception != 0
+	case abi.AtomicallyFrame:
+		return target.transaction
+	case abi.StopFrame:
+		return true
+	}
+	return f == target.update
+}
+
+// Interrupt makes t run the handler of an asynchronous exception when it is
+// next resumed. It reports false if t has no handler.
+func (c *Context) Interrupt(t *abi.TSO, exception abi.Closure) bool {
+	c.Claim(t, ClaimOptions{Restart: true})
+	return c.freeze(t, freezeTarget{exception: exception})
+}
+
+// RestartTransaction makes t run its transaction afresh when it is next resumed.
+func (c *Context) RestartTransaction(t *abi.TSO) {
+	c.Claim(t, ClaimOptions{Restart: true})
+	if t.Has(abi.InTransaction) {
+		c.freeze(t, freezeTarget{transaction: true})
+	}
+}
+
+// countOwned counts the thunks that freezing must update. Frames with none
+// below them need not be saved.
+func countOwned(t *abi.TSO, target freezeTarget) (n int) {
+	for s := t.Stack; ; s = s.Below() {
+		for f := abi.Frame(s.Sp); abi.Addr(f) < s.End(); f = f.Next() {
+			if target.reached(f) {
+				return n
+			}
+			if info := f.Info(); info == abi.Sym.ClaimedUpdateFrame || info == abi.Sym.OwnedUpdateFrame {
+				n++
+			}
+		}
+	}
+}
+
+func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
+	c.TouchThread(t)
+	c.TouchStack(t.Stack)
+	if t.Value != 0 {
+		t.Stack.Push2(abi.Sym.ReturnPointerFrame, t.Value)
+		t.Value = 0
+	}
+	owned := countOwned(t, target)
+	// What has been unwound so far is worth entering above and returning to from.
+	above, from := abi.Sym.Unit, t.Stack.Sp
+	f := abi.Frame(from)
+	for !target.reached(f) {
+		switch info := f.Info(); info.Type() {
+		case abi.UpdateFrame:
+			// A thunk that was never claimed can simply be evaluated again.
+			if info != abi.Sym.UpdateFrame {
+				c.Update(t, f.Updatee(), c.snapshot(abi.Sym.FrozenStack, above, from, abi.Addr(f)))
+				owned--
+			}
+			above, from = f.Updatee(), abi.Addr(f.Next())
+		case abi.AtomicallyFrame:
+			stm.End(&c.Local, t)
+			above, from = c.NewThunk(abi.Sym.AtomicallyThunk, f.Slot(abi.AtomicallyCode).Closure()), abi.Addr(f.Next())
+		case abi.UnderflowFrame:
+			if owned > 0 {
+				above = c.snapshot(abi.Sym.FrozenChunk, above, from, abi.Addr(f))
+			}
+			f = c.discardChunk(t)
+			from = abi.Addr(f)
+			continue
+		default:
+			restoreMask(t, info)
+		}
+		f = f.Next()
+	}
+
+	s := t.Stack
+	s.Sp = abi.Addr(f)
+	switch f.Info().Type() {
+	case abi.StopFrame:
+		return false
+	case abi.CatchFrame:
+		handler := enterHandler(t, f)
+		s.Push2(abi.Sym.ApplyPVFrame, target.exception)
+		s.Push2(abi.Sym.EnterFrame, handler)
+	case abi.AtomicallyFrame:
+		s.Push(abi.Addr(abi.Sym.RerunFrame))
+	default:
+		f.SetInfo(abi.Sym.EnterFrame) // the two frames have the same shape
+	}
+	return true
+}
+
+func restoreMask(t *abi.TSO, frame abi.Info) {
+	switch frame {
+	case abi.Sym.UnmaskFrame:
+		t.Mask = abi.Unmasked
+	case abi.Sym.MaskFrame:
+		t.Mask = abi.MaskedInterruptible
+	case abi.Sym.UninterruptibleFrame:
+		t.Mask = abi.MaskedUninterruptible
+	}
+}
+
+func (c *Context) snapshot(info abi.Info, above abi.Closure, from, to abi.Addr) abi.Closure {
+	frozen := c.New(info, abi.FrozenStackHeaderSize+to-from)
+	(abi.Addr(frozen) + abi.ThunkHeaderSize).Store((to - from) / abi.Word)
+	fun, frames, _ := frozen.Frozen()
+	fun.SetClosure(above)
+	abi.Move(frames, from, to-from)
+	return frozen
+}
+
+// Thaw puts the frames of a frozen thunk back on t's stack, and returns the
+// closure to enter above them.
+func (c *Context) Thaw(t *abi.TSO, frozen abi.Closure) abi.Closure {
+	info := frozen.Info()
+	if info.Type() != abi.APStack {
+		return frozen // another thread was first
+	}
+	fun, frames, end := frozen.Frozen()
+	// The frames' code checked for its stack long ago; GHC bounds what it assumed.
+	if need := end - frames + abi.UpdateFrameSize + abi.FrozenStackHeadroom*abi.Word; t.Stack.Sp < t.Stack.Limit()+need {
+		c.Grow(t, need)
+	}
+	s := t.Stack
+	// The top of a chunk may return anything, so it has no update frame; only the
+	// thunk below it can reach it. That one is claimed at once, since its frames
+	// may be part of an IO action.
+	if info == abi.Sym.FrozenStack {
+		if !c.blackHole(frozen, t.Closure()) {
+			return frozen
+		}
+		s.Push2(abi.Sym.OwnedUpdateFrame, frozen)
+	}
+	s.Sp -= end - frames
+	abi.Move(s.Sp, frames, end-frames)
+	return fun.Closure()
+}

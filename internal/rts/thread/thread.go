@@ -1,0 +1,119 @@
+// Package thread holds the mechanisms that work on one Haskell thread: its
+// stack, the thunks that it evaluates, and unwinding for exceptions. When to use
+// them is for package sched to decide.
+//
+// Unless a method says otherwise, the thread's stack pointer must be saved in
+// its top chunk, and the caller must be the only one who can touch the thread.
+package thread
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+)
+
+// Config is what all capabilities share.
+type Config struct {
+	// Sizes in bytes. Buffer is how much of a full chunk moves to the new one,
+	// so that a loop at the boundary does not cross it each time round.
+	FirstStack, Chunk, Buffer, MaxStack abi.Addr
+	Squeeze                             bool
+
+	// Holes guards every black hole's queue.
+	Holes abi.Lock
+}
+
+// Waker makes a blocked thread runnable.
+type Waker interface{ Wake(*abi.TSO) }
+
+// Context is one capability's means of working on threads.
+type Context struct {
+	heap.Local
+	Config *Config
+	Waker  Waker
+
+	updates []pendingUpdate
+}
+
+// Create returns a runnable thread that has only its stop frame.
+func (c *Context) Create(id uint64) *abi.TSO {
+	s := c.newChunk(c.Config.FirstStack)
+	s.Push2(abi.Sym.StopFrame, 0)
+	t := heap.Make[abi.TSO](&c.Local, abi.Sym.TSO)
+	t.Stack, t.StackWords, t.Dirty = s, s.Words, true
+	t.SetID(id)
+	c.NewThreads = append(c.NewThreads, t.Closure())
+	return t
+}
+
+// PushAction makes t run the IO action when it is next resumed.
+func PushAction(t *abi.TSO, action abi.Closure) {
+	t.Stack.Push(abi.Addr(abi.Sym.ApplyVFrame))
+	t.Stack.Push2(abi.Sym.EnterFrame, action)
+}
+
+// PushRetry pushes a frame that jumps to code with args in the registers. Bit i
+// of pointers says that args[i] is a pointer.
+func PushRetry(s *abi.Stack, code abi.Addr, pointers uint8, args ...abi.Addr) {
+	s.Sp -= abi.RetryFrameWords * abi.Word
+	words := abi.At[[abi.RetryFrameWords]abi.Addr](s.Sp)
+	*words = [abi.RetryFrameWords]abi.Addr{0: abi.Addr(abi.Sym.RetryFrame), abi.RetryCode: code}
+	for i, arg := range args {
+		if pointers>>i&1 != 0 {
+			words[abi.RetryPointers+i] = arg
+		} else {
+			words[abi.RetryPlain+i] = arg
+		}
+	}
+}
+
+// NewThunk returns a thunk with the given free variables.
+func (c *Context) NewThunk(info abi.Info, vars ...abi.Closure) abi.Closure {
+	thunk := c.New(info, abi.ThunkHeaderSize+abi.Addr(len(vars))*abi.Word)
+	copy(abi.Slice[abi.Closure](abi.Addr(thunk)+abi.ThunkHeaderSize, len(vars)), vars)
+	return thunk
+}
+
+// Box returns a constructor of one word, such as I#.
+func (c *Context) Box(con abi.Info, value abi.Addr) abi.Closure {
+	box := c.New(con, abi.HeaderSize+abi.Word)
+	box.Field(0).Store(value)
+	return box | 1
+}
+
+// Apply returns a thunk for f applied to the arguments.
+func (c *Context) Apply(f abi.Closure, args ...abi.Closure) abi.Closure {
+	for _, arg := range args {
+		f = c.NewThunk(abi.Sym.Apply2Thunk, f, arg)
+	}
+	return f
+}
+
+// Enqueue adds t at the back of the ring that *head starts. The caller locks
+// the ring and applies the barrier to the object that holds head.
+func (c *Context) Enqueue(head **abi.TSO, t *abi.TSO) {
+	first := *head
+	if first == nil {
+		t.Next, t.Prev, *head = t, t, t
+		return
+	}
+	last := first.Prev
+	t.Next, t.Prev, last.Next, first.Prev = first, last, t, t
+	c.TouchThread(first)
+	c.TouchThread(last)
+}
+
+// Dequeue removes t from its ring.
+func (c *Context) Dequeue(head **abi.TSO, t *abi.TSO) {
+	next, prev := t.Next, t.Prev
+	t.Next, t.Prev = nil, nil
+	if next == t {
+		*head = nil
+		return
+	}
+	next.Prev, prev.Next = prev, next
+	c.TouchThread(next)
+	c.TouchThread(prev)
+	if *head == t {
+		*head = next
+	}
+}
