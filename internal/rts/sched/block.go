@@ -142,7 +142,8 @@ func (c *Cap) TryPutMVar(m *abi.MVar, value abi.Closure) bool {
 
 // AwaitHole blocks the running thread on a black hole.
 func (c *Cap) AwaitHole(hole abi.Closure) abi.Addr {
-	c.SaveStack().Stack.Push2(abi.Sym.EnterFrame, hole)
+	c.Push(abi.Addr(hole))
+	c.Push(abi.Addr(abi.Sym.EnterFrame))
 	// Claiming may find that the thread has other work to wait for instead.
 	code := c.Claim()
 	if abi.Frame(c.Sp).Updatee() != hole {

@@ -118,7 +118,9 @@ func (t *Task) run(next *abi.TSO) {
 		c = t.Cap // a safe call may have come back on another
 		c.request = int(g.Op)
 		request := &rt.requests[g.Op]
-		if c.Budget--; request.Primop && (c.Budget < 0 || c.attention() != 0) {
+		if !request.Primop {
+			code = request.Handle(c) // it may be due to a poke, so the clock must not count it
+		} else if c.Budget--; c.Budget < 0 || c.attention() != 0 {
 			c.PushRepeat()
 			code = c.Checkpoint()
 		} else {
