@@ -27,6 +27,7 @@ type Cap struct {
 	urgentStreak int
 	fuseLit      uint64   // switches when the fuse was lit, plus one
 	stalledAt    abi.Addr // the logical clock at the last backstop
+	stalls       int
 	sparks       sparkCounts
 
 	_        [64]byte
@@ -198,7 +199,7 @@ func (c *Cap) Fork(action abi.Closure, on int) *abi.TSO {
 		t.Flags |= abi.Pinned
 		t.Cap = uint32(on % c.RT.enabled)
 	}
-	c.enqueue(t, false)
+	c.enqueue(t, c.TSO.Has(abi.Urgent) && c.TSO.Task == 0)
 	c.RT.monitor.start(c.task)
 	// Give the child a turn soon: a loop that forks should not outrun its children.
 	if soon := c.Allocated() + forkGrace; soon < c.sliceEnd && c.RT.slice != noSlice {

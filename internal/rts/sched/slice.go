@@ -59,8 +59,8 @@ func (c *Cap) CheckFailed() abi.Addr {
 		return c.growStack()
 	}
 	c.Hp, c.HpAlloc = c.Hp-need, 0
-	if atomic.AndUint32(&c.Attention, ^uint32(WantsBackstop))&WantsBackstop != 0 && need == 0 {
-		c.backstop()
+	if atomic.AndUint32(&c.Attention, ^uint32(WantsBackstop))&WantsBackstop != 0 {
+		c.backstop(need == 0)
 	}
 	if c.Hp+need >= c.NurseryLimit() {
 		if need > c.NurserySize/2 && c.NurseryUsed() <= c.NurserySize/2 {
@@ -73,15 +73,20 @@ func (c *Cap) CheckFailed() abi.Addr {
 	return c.checkpoint(need)
 }
 
-// backstop ends the slice of a thread that has been found twice at the same
+// patience is how many backstops a loop is allowed whose heap check gives its
+// memory back. Ordinary code has such loops, so preempting one makes the run
+// unrepeatable for the sake of a thread that may be spinning.
+const patience = 20
+
+// backstop ends the slice of a thread that is found again and again at the same
 // point of the logical clock. Any other thread is left exactly as it was.
-func (c *Cap) backstop() {
-	now := c.Allocated() - abi.Addr(c.Budget)
-	if now == c.stalledAt {
-		c.Budget = -1
+func (c *Cap) backstop(atYieldCheck bool) {
+	if now := c.Allocated() - abi.Addr(c.Budget); now != c.stalledAt {
+		c.stalledAt, c.stalls = now, 0
+	} else if c.stalls++; atYieldCheck || c.stalls >= patience {
+		c.Budget, c.stalls = -1, 0
 		c.RT.outside.Store(true)
 	}
-	c.stalledAt = now
 }
 
 // Checkpoint decides whether the running thread, which is resumable, goes on.
