@@ -160,7 +160,8 @@ func (b builder) compileGo() error {
 	for _, step := range [][]string{
 		{"go", "build", "-buildmode=c-archive", "-ldflags=-checklinkname=0 -w", "-o", "go.a", "./" + rts + "/link"},
 		{"ld", "-r", "-o", "go.o", "--whole-archive", "go.a"},
-		{"objcopy", "--remove-section=.init_array", "--globalize-symbol=_rt0_amd64_linux_lib", "go.o"},
+		{"objcopy", "--remove-section=.init_array", "--globalize-symbol=_rt0_amd64_linux_lib",
+"--redefine-sym=pthread_create=sp_go_thread_create", "go.o"},
 	} {
 		if err := b.run(step[0], step[1:]...); err != nil {
 			return err

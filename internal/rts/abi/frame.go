@@ -29,14 +29,29 @@ const (
 
 // Next is the frame below f.
 func (f Frame) Next() Frame {
-	i := f.Info()
-	switch i.Type() {
-	case RetFun:
-		return Frame(f.Slot(FunFrameArgs + f.Slot(FunFrameWords).Load()))
-	case RetBig:
-		return Frame(f.Slot(1 + i.LargeBitmap().Words))
+	if f.Info().Type()-RetBig <= RetFun-RetBig {
+		return f.nextUnusual()
 	}
-	return Frame(f.Slot(1 + i.Layout()&(1<<BitmapShift-1)))
+	return f + Word + Frame(f.Info().Layout()&(1<<BitmapShift-1))*Word
+}
+
+// SkipPlain returns the first frame from f on that is not RET_SMALL. Every chunk
+// ends with one.
+func (f Frame) SkipPlain() Frame {
+	for {
+		info := Addr(f).Load()
+		if Type(*(info - infoType).Uint32()) != RetSmall {
+			return f
+		}
+		f += Word + Frame(*(info - infoLayout).Byte()&(1<<BitmapShift-1))*Word
+	}
+}
+
+func (f Frame) nextUnusual() Frame {
+	if f.Info().Type() == RetFun {
+		return Frame(f.Slot(FunFrameArgs + f.Slot(FunFrameWords).Load()))
+	}
+	return Frame(f.Slot(1 + f.Info().LargeBitmap().Words))
 }
 
 // Bitmap tells which of a run of words are pointers.

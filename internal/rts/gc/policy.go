@@ -22,7 +22,9 @@ type Policy struct {
 	nursery   abi.Addr
 	live      abi.Addr // after the last collection
 	threshold abi.Addr // of tenured bytes, for the next major collection
-	tenure    bool
+	// tenuring counts the minor collections left that promote without ageing.
+	tenuring int
+	aged     abi.Addr // by the last collection
 }
 
 // Bounds of the adaptive nursery. The least fits a level-2 cache.
@@ -61,7 +63,7 @@ func (p *Policy) Budget() abi.Addr {
 // Next plans a collection.
 func (p *Policy) Next(h *heap.Heap, major bool) Plan {
 	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld)
-	return Plan{Major: major, Tenure: p.tenure && !major}
+	return Plan{Major: major, Tenure: p.tenuring > 0 && !major}
 }
 
 // Learn adjusts the sizes after a collection, and returns memory that will not
@@ -75,12 +77,13 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 		}
 		room := max(p.threshold, p.MinOld, o.Live) - o.Live + smallHeapNursery
 		h.Old.Trim(room)
-		h.Pinned.Trim(room)
-		h.Large.Trim(room + 2*p.Budget())
+		h.Pinned.Trim(room/4 + 2*p.Budget())
+		h.Large.Trim(room/4 + 2*p.Budget())
 		h.TrimSurvivors(min(room, p.Nursery()))
 	}
 
-	ceiling := min(max(o.Live/2/abi.Addr(capabilities), smallHeapNursery), MaxNursery)
+	p.learnTenure(plan, o)
+	ceiling := min(max(o.Live/4/abi.Addr(capabilities), smallHeapNursery), MaxNursery)
 	if p.MaxHeap != 0 {
 		ceiling = min(ceiling, max(p.MaxHeap/8/abi.Addr(capabilities), MinNursery))
 	}
@@ -93,4 +96,20 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 		size -= size / 4
 	}
 	p.nursery = min(size, ceiling).RoundUp(heap.BlockSize)
+}
+
+// learnTenure skips ageing while nearly all that is aged survives again, as when
+// a large structure is being built. It cannot see that change while it skips, so
+// it ages again every few collections, and after a major one.
+func (p *Policy) learnTenure(plan Plan, o *Outcome) {
+	const run = 6
+	switch promoted := o.Survived - o.Aged; {
+	case plan.Major:
+		p.tenuring = 0
+	case plan.Tenure:
+		p.tenuring--
+	case p.aged > p.Nursery()/16 && promoted > p.aged-p.aged/8:
+		p.tenuring = run
+	}
+	p.aged = o.Aged
 }

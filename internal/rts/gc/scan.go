@@ -1,6 +1,8 @@
 package gc
 
 import (
+	"math/bits"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
@@ -155,6 +157,17 @@ func (w *worker) scanFrames(from, end, flags abi.Addr) (young bool) {
 			w.markStatic(info.SRT())
 		}
 		from += abi.Word
+		if info.Type() == abi.RetSmall {
+			layout := info.Layout()
+			words := layout & (1<<abi.BitmapShift - 1)
+			for pointers := ^(layout >> abi.BitmapShift) & (1<<words - 1); pointers != 0; pointers &= pointers - 1 {
+				if slot := from + abi.Addr(bits.TrailingZeros64(uint64(pointers)))*abi.Word; major || maybeYoung(slot.Closure()) {
+					visit(slot, flags)
+				}
+			}
+			from += words * abi.Word
+			continue
+		}
 		var bitmap abi.Bitmap
 		switch info.Type() {
 		case abi.UpdateFrame:

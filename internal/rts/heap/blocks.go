@@ -18,7 +18,7 @@ const (
 	linesPerBlock = BlockSize / lineSize
 
 	// A block with fewer free lines is not worth searching.
-	minFreeLines = linesPerBlock / 16
+	minFreeLines = linesPerBlock / 8
 )
 
 type block struct {
@@ -38,6 +38,9 @@ type Blocks struct {
 	arena                host.Arena
 	marks, lines, blocks table
 
+	// minHole is the fewest free lines worth moving a cursor to.
+	minHole int
+
 	lock      abi.Lock
 	size      abi.Addr   // of the part that has been cut into blocks
 	free      []abi.Addr // taken from the end, where the lowest address is
@@ -48,7 +51,7 @@ type Blocks struct {
 }
 
 func (s *Blocks) init(base abi.Addr) {
-	s.arena = host.Arena{Base: base, Limit: abi.SpaceSize, Small: host.HugePageSize}
+	s.arena = host.Arena{Base: base, Limit: abi.SpaceSize}
 	s.marks = newTable(markTable, base, markShift)
 	s.lines = newTable(lineTable, base, lineShift)
 	s.blocks = newTable(blockTable, base, blockShift-3)
@@ -145,7 +148,7 @@ func (c *Cursor) account(r Run) {
 }
 
 func (c *Cursor) nextHole(s *Blocks) {
-	for from := c.End; ; from = c.blockEnd {
+	for from := c.End; ; {
 		if from == c.blockEnd {
 			from = s.take(false)
 			c.blockEnd = from + BlockSize
@@ -153,6 +156,7 @@ func (c *Cursor) nextHole(s *Blocks) {
 		lines := lineOf(from).Bytes((c.blockEnd - from) >> lineShift)
 		first := bytes.IndexByte(lines, 0)
 		if first < 0 {
+			from = c.blockEnd
 			continue
 		}
 		count := bytes.IndexByte(lines[first:], 1)
@@ -161,8 +165,10 @@ func (c *Cursor) nextHole(s *Blocks) {
 		}
 		c.Free = from + abi.Addr(first)*lineSize
 		c.End = c.Free + abi.Addr(count)*lineSize
-		c.account(c.Run)
-		return
+		if from = c.End; count >= s.minHole {
+			c.account(c.Run)
+			return
+		}
 	}
 }
 

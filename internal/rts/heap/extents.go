@@ -58,7 +58,7 @@ func classOf(pages uint32) int {
 }
 
 func (s *Extents) init() {
-	s.arena = host.Arena{Base: abi.LargeBase, Limit: abi.SpaceSize, Small: host.HugePageSize}
+	s.arena = host.Arena{Base: abi.LargeBase, Limit: abi.SpaceSize}
 	s.marks = newTable(markTable, abi.LargeBase, markShift)
 	s.pages = newTable(extentTable, abi.LargeBase, pageTableShift)
 	s.top = 1

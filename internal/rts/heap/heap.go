@@ -60,9 +60,11 @@ func New() *Heap {
 	h := &Heap{}
 	h.Old.init(abi.OldBase)
 	h.Pinned.init(abi.PinnedBase)
+	// Each pinned hole costs a trip through the gate.
+	h.Old.minHole, h.Pinned.minHole = 1, 4
 	h.Large.init()
 	for i := range h.survivors {
-		h.survivors[i].arena = host.Arena{Base: abi.Addr(survivorZone+i) << ZoneShift, Limit: zoneSize, Small: host.HugePageSize}
+		h.survivors[i].arena = host.Arena{Base: abi.Addr(survivorZone+i) << ZoneShift, Limit: zoneSize}
 	}
 	return h
 }

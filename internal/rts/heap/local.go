@@ -44,7 +44,7 @@ func (h *Heap) Attach(l *Local, size, limit abi.Addr) {
 		host.Fail("the nurseries of all capabilities need more than %d GB; lower -A or -N", zoneSize>>30)
 	}
 	l.Heap = h
-	l.nursery = host.Arena{Base: abi.YoungBase + h.nurseries, Limit: span, Small: host.HugePageSize}
+	l.nursery = host.Arena{Base: abi.YoungBase + h.nurseries, Limit: span}
 	h.nurseries += span
 	h.Locals = append(h.Locals, l)
 	l.Slice = &l.Descriptor

@@ -30,13 +30,12 @@ func advise(at, size abi.Addr, advice uintptr) {
 // Release returns whole pages to the kernel. They read as zero afterwards.
 func Release(at, size abi.Addr) { advise(at, size, syscall.MADV_DONTNEED) }
 
-// Arena is a fixed range of addresses that is mapped as far as it is used.
+// Arena is a fixed range of addresses that is mapped as far as it is used. Huge
+// pages are left to the system's own setting: in a virtual machine that returns
+// free memory to its host, asking for them made first touches 4 times slower.
 type Arena struct {
 	Base, Limit abi.Addr
-	// Small is how much of the start stays in small pages, so that a small
-	// program does not pay for zeroing huge ones. Zero means all of it.
-	Small  abi.Addr
-	mapped abi.Addr
+	mapped      abi.Addr
 }
 
 // TryGrow maps at least size bytes, and reports whether the kernel agreed.
@@ -56,9 +55,6 @@ func (a *Arena) TryGrow(size abi.Addr) bool {
 		}
 		if errno != 0 {
 			continue
-		}
-		if from := max(a.mapped, a.Small); a.Small != 0 && want > from {
-			advise(a.Base+from, want-from, syscall.MADV_HUGEPAGE)
 		}
 		a.mapped = want
 		return true

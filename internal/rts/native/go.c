@@ -8,12 +8,21 @@
 void _rt0_amd64_linux_lib(int argc, char **argv);
 uintptr_t _cgo_wait_runtime_init_done(void);
 
+/* Go's references to pthread_create come here. Its second thread is sysmon, which
+ * is left out: it would take processors from tasks in the middle of their work and
+ * wake thousands of times a second. See Note [Go's processors] in package sched. */
+int sp_go_thread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
+  static int created;
+  if (__atomic_add_fetch(&created, 1, __ATOMIC_SEQ_CST) == 2) return 0;
+  return pthread_create(thread, attributes, start, argument);
+}
+
 void sp_start_go(void) {
   /* Go reads the environment and the auxiliary vector from behind argv. */
   static char *vector[24] = {
       "haskell", NULL,
       "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0,cgocheck=0",
-      "GOGC=off", "GOMAXPROCS=8", "GOTRACEBACK=single", NULL,
+      "GOGC=off", "GOMAXPROCS=1", "GOTRACEBACK=single", NULL,
   };
   static const unsigned long passed[] = {AT_PAGESZ, AT_RANDOM, AT_SYSINFO_EHDR, AT_HWCAP, AT_HWCAP2};
   static char seed[16]; /* Go overwrites the one that it is given */

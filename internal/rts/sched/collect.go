@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"runtime"
-	"runtime/metrics"
 	"sync/atomic"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -216,25 +214,6 @@ func (c *Cap) checkHeapLimit() {
 		c.task.CallC(abi.Sym.Exit, host.ExitHeapOverflow, 0, 0)
 	}
 	c.deferException(main.TSO(), abi.Sym.HeapOverflow)
-}
-
-// collectGo runs Go's own collector, which is otherwise off, once its heap has
-// doubled. The runtime allocates there only when a table grows or a task starts.
-func (t *Task) collectGo(major bool) {
-	rt, k := t.RT, &t.RT.collection
-	const floor = 8 << 20
-	if rt.fitGo(); k.count%1024 != 0 && (!major || k.count%16 != 0) {
-		return
-	}
-	size := func() uint64 {
-		sample := [1]metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		metrics.Read(sample[:])
-		return sample[0].Value.Uint64()
-	}
-	if size() > k.goLimit+floor && rt.goCanStop() {
-		runtime.GC()
-		k.goLimit = 2 * size()
-	}
 }
 
 // End stops Haskell for good and reports. The task holds a capability.

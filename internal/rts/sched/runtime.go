@@ -128,6 +128,7 @@ type Gate struct {
 func NewRuntime(g Gate) *Runtime {
 	rt := &Runtime{requests: g.Requests, stubs: g.Stubs, calls: g.Calls, shared: gate.Process(), goProcs: runtime.GOMAXPROCS(0)}
 	rt.Threaded = rt.shared.Threaded != 0
+	rt.fitGo()
 	rt.cpus = host.Processors()
 	rt.Heap = heap.New()
 	rt.Collector = gc.New(rt.Heap)

@@ -99,14 +99,6 @@ func (t *Task) mode() gate.Mode {
 	return t.releasedMode()
 }
 
-// releasedMode keeps Go's processor only while there is one for every task.
-func (t *Task) releasedMode() gate.Mode {
-	if rt := t.RT; int(rt.taskCount.Load()) >= rt.goProcs-spareGoProcs/2 {
-		return gate.Blocking
-	}
-	return gate.Released
-}
-
 // CallC calls a C function on the thread's own stack. It may call the runtime.
 func (t *Task) CallC(function, a, b, c abi.Addr) abi.Addr {
 	t.gate.Call(function, a, b, c, t.mode())

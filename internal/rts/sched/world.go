@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -188,24 +187,4 @@ func (rt *Runtime) resize(n int) {
 	rt.enabled = n
 	*abi.Sym.EnabledCapabilities.Uint32(), *abi.Sym.Capabilities.Uint32() = uint32(n), uint32(len(rt.caps))
 	rt.updateHungry()
-}
-
-// spareGoProcs serves the monitor, calls that are stuck, and tasks on their way
-// to sleep. Each capability has two more: its owner's, and a helper's or a
-// retaken call's.
-const spareGoProcs = 6
-
-// fitGo gives Go enough processors. That stops Go's world, so it waits for a stop
-// of ours at which no other task holds one in foreign code.
-func (rt *Runtime) fitGo() {
-	if want := 2*len(rt.caps) + spareGoProcs; want > rt.goProcs && rt.goCanStop() {
-		runtime.GOMAXPROCS(want)
-		rt.goProcs = want
-	}
-}
-
-func (rt *Runtime) goCanStop() bool {
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	return rt.stuck == 0 && !rt.goHeld
 }

@@ -85,7 +85,7 @@ func (c *Context) findUpdates(t *abi.TSO) claimed {
 	for s := t.Stack; s != nil && !s.Claimed; s = s.Below() {
 		s.Claimed = s != t.Stack
 		for f, end := abi.Frame(s.Sp), abi.Frame(s.End()); f < end; {
-			if f.Info().Type() != abi.UpdateFrame {
+			if f = f.SkipPlain(); f.Info().Type() != abi.UpdateFrame {
 				f = f.Next()
 				continue
 			}

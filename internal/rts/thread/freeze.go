@@ -31,7 +31,9 @@ func (target freezeTarget) reached(f abi.Frame) bool {
 // Interrupt makes t run the handler of an asynchronous exception when it is
 // next resumed. It reports false if t has no handler.
 func (c *Context) Interrupt(t *abi.TSO, exception abi.Closure) bool {
-	c.Claim(t, ClaimOptions{Restart: true})
+	if abi.Frame(t.Stack.Sp).SkipPlain().Info().Type() != abi.CatchFrame {
+		c.Claim(t, ClaimOptions{Restart: true})
+	}
 	return c.freeze(t, freezeTarget{exception: exception})
 }
 
@@ -48,7 +50,7 @@ func (c *Context) RestartTransaction(t *abi.TSO) {
 func countOwned(t *abi.TSO, target freezeTarget) (n int) {
 	for s := t.Stack; ; s = s.Below() {
 		for f := abi.Frame(s.Sp); abi.Addr(f) < s.End(); f = f.Next() {
-			if target.reached(f) {
+			if f = f.SkipPlain(); target.reached(f) {
 				return n
 			}
 			if info := f.Info(); info == abi.Sym.ClaimedUpdateFrame || info == abi.Sym.OwnedUpdateFrame {

@@ -24,12 +24,14 @@ const (
 func (c *Context) Raise(t *abi.TSO, exception abi.Closure) (Unwound, abi.Closure) {
 	var raiser abi.Closure
 	for f := abi.Frame(t.Stack.Sp); ; {
-		switch f.Info().Type() {
+		switch f = f.SkipPlain(); f.Info().Type() {
 		case abi.UpdateFrame:
 			if raiser == 0 {
 				raiser = c.NewThunk(abi.Sym.RaiseThunk, exception)
 			}
 			c.setResult(t, f, raiser)
+			f += abi.UpdateFrameSize
+			continue
 		case abi.CatchFrame:
 			return AtHandler, enterHandler(t, f)
 		case abi.CatchRetryFrame:
@@ -57,7 +59,7 @@ func (c *Context) Raise(t *abi.TSO, exception abi.Closure) (Unwound, abi.Closure
 // Retry unwinds t for retry#.
 func (c *Context) Retry(t *abi.TSO) (Unwound, abi.Closure) {
 	for f := abi.Frame(t.Stack.Sp); ; {
-		switch f.Info().Type() {
+		switch f = f.SkipPlain(); f.Info().Type() {
 		case abi.CatchRetryFrame:
 			return AtAlternative, leaveNested(t, f)
 		case abi.CatchSTMFrame:
