@@ -70,4 +70,6 @@ const (
 	HeapEnd    = 20 << SpaceShift
 	// TableBase starts the side tables, which hold no closures.
 	TableBase = 24 << SpaceShift
+	// GoTables is where Go's allocator keeps its own.
+	GoTables = 26 << SpaceShift
 )

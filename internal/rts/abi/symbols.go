@@ -112,6 +112,7 @@ type Symbols struct {
 	NextSignal          Addr `sym:"sp_next_signal"`
 	AwaitEvents         Addr `sym:"sp_await_events"`
 	KeepRegistered      Addr `sym:"sp_keep_registered"`
+	Fork                Addr `sym:"sp_fork"`
 	Exit                Addr `sym:"stg_exit"`
 }
 

@@ -38,15 +38,7 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	}
 	t.CallC(abi.Sym.KeepRegistered, 0, 0, 0)
 	t.Lock()
-	if rt.Threaded {
-		t.StartMonitor()
-		t.RunIO(abi.Sym.StartIOManager)
-	}
-	t.Release()
-	if rt.Threaded {
-		// Otherwise the managers' first steps would race with main's.
-		t.AwaitQuiet()
-	}
+	startManagers(t)
 	rt.WithStats(func(r *stats.Recorder) { r.InitDone(sched.Now()) })
 	return 0
 }
@@ -113,4 +105,28 @@ func (api *API) end(t *sched.Task, _ args) abi.Addr {
 		closeOutput()
 	}
 	return 0
+}
+
+// startManagers starts base's I/O and timer managers, and releases the task's capability.
+func startManagers(t *sched.Task) {
+	if !t.RT.Threaded {
+		t.Release()
+		return
+	}
+	t.StartMonitor()
+	t.RunIO(abi.Sym.StartIOManager)
+	t.Release()
+	// Otherwise the managers' first steps would race with main's.
+	t.AwaitQuiet()
+}
+
+// forkProcess takes where to keep the capability.
+func forkProcess(t *sched.Task, a args) abi.Addr {
+	child := t.Fork()
+	if child == 0 {
+		startManagers(t)
+		t.Lock()
+	}
+	a[0].Store(abi.AddrOf(t.Cap))
+	return abi.Addr(child)
 }

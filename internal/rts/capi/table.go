@@ -36,6 +36,7 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "sp_wake_thief", Handle: void(func(t *sched.Task) { t.RT.WakeThief(t) })},
 		{Symbol: "sp_collect", Handle: collect},
 		{Symbol: "sp_set_capabilities", Handle: setCapabilities},
+		{Symbol: "sp_fork_process", Handle: forkProcess},
 		{Symbol: "sp_file_closed", Handle: func(t *sched.Task, a args) abi.Addr { t.FileClosed(int32(a[0])); return 0 }},
 		{Symbol: "rts_unsafeGetMyCapability", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.AddrOf(t.Cap) }},
 		{Symbol: "newCAF", Handle: newCAF},

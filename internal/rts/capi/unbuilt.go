@@ -7,7 +7,6 @@ var Unbuilt = []struct {
 	Feature string
 	Symbols []string
 }{
-	{"fork", []string{"forkProcess"}},
 	{"program coverage", []string{"hs_hpc_module", "hs_hpc_rootModule"}},
 	{"compact regions", []string{
 		"stg_compactAddWithSharingzh", "stg_compactAddzh", "stg_compactAllocateBlockzh", "stg_compactContainsAnyzh",

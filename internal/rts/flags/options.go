@@ -134,6 +134,7 @@ func Defaults(p Program) *Options {
 
 		IdleGC:      p.Threaded,
 		IdleGCDelay: 300 * time.Millisecond,
+		WorkerIdle:  time.Minute,
 		TimeSlice:   20 * time.Millisecond,
 		Tick:        10 * time.Millisecond,
 

@@ -144,6 +144,8 @@ var parallelFlags = []flag{
 		set: func(o *Options, v string) error { return setCount(&o.GCThreads, v, 1) }},
 	{name: "-qa", threaded: true, help: "Pin each capability to a processor",
 		set: func(o *Options, _ string) error { return assign(&o.Affinity, true) }},
+	{name: "--worker-idle=", value: "<secs>", threaded: true, help: "End an OS thread that has had no work for this long; 0 keeps them all (default 60)",
+		set: func(o *Options, v string) error { return setSeconds(&o.WorkerIdle, v) }},
 	{name: "-qm", threaded: true, help: "Do not move threads between capabilities",
 		set: func(o *Options, _ string) error { return assign(&o.Migrate, false) }},
 	{name: "-e", value: "<n>", threaded: true, help: "Most sparks that a capability holds (default 4096)",

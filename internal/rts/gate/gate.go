@@ -52,10 +52,10 @@ type Task struct {
 	// Wake is the futex that a parked task sleeps on.
 	Wake uint32
 
-	Next      abi.Addr // in the list of all tasks
-	SideStack abi.Addr
-	Owner     abi.Addr // the scheduler's record of the task
-	Job       abi.Addr // what a thread that the runtime started is for
+	Next   abi.Addr // in the list of all tasks
+	Memory abi.Addr // its signal stack and side stack
+	Owner  abi.Addr // the scheduler's record of the task
+	Job    abi.Addr // what a thread that the runtime started is for
 }
 
 // Shared is the process-wide state that both sides see.

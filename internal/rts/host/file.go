@@ -1,6 +1,9 @@
 package host
 
-import "syscall"
+import (
+	"strconv"
+	"syscall"
+)
 
 // File is a descriptor. Unlike os.File it never involves Go's poller.
 type File int
@@ -69,4 +72,11 @@ func ReadInto(path string, buf []byte) ([]byte, error) {
 	n, err := syscall.Read(fd, buf)
 	_ = syscall.Close(fd)
 	return buf[:max(n, 0)], err
+}
+
+// DescribeFile returns what /proc says that f is.
+func DescribeFile(f File) (string, error) {
+	var buf [64]byte
+	n, err := syscall.Readlink("/proc/self/fd/"+strconv.Itoa(int(f)), buf[:])
+	return string(buf[:max(n, 0)]), err
 }

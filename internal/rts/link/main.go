@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"sort"
 	"syscall"
+	_ "unsafe" // for go:linkname
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capi"
@@ -34,7 +35,20 @@ func sp_go_main(task, symbols C.uintptr_t) {
 	theRuntime.Serve(abi.At[gate.Task](abi.Addr(task)))
 }
 
+//go:linkname pollerStarted runtime.netpollInited
+var pollerStarted uint32
+
+//go:linkname pollerWoken runtime.netpollWakeSig
+var pollerWoken uint32
+
+// withoutPoller keeps Go from ever opening a descriptor, which a daemon could close,
+// a fork would share, and a closed stdin would be replaced by. Go polls nothing once
+// it takes its poller to be started and woken. Its only timer is its scavenger's,
+// which then waits by spinning, briefly, after one of the rare collections of Go's.
+func withoutPoller() { pollerStarted, pollerWoken = 1, 1 }
+
 func boot(symbols abi.Addr) *sched.Runtime {
+	withoutPoller()
 	abi.Sym = *abi.At[abi.Symbols](symbols)
 	shared := gate.Process()
 	shared.GoTextStart, shared.GoTextEnd = goText()

@@ -111,3 +111,9 @@ FUNCTION(sp_gate_call)
   movl $SP_OP_RETURNED, OFF_Task_Op(%rbx)
   TO_GO %rbx
 END(sp_gate_call)
+
+/* The return address of a handler that is installed without libc. */
+FUNCTION(sp_signal_return)
+  mov $15, %eax /* rt_sigreturn */
+  syscall
+END(sp_signal_return)

@@ -2,19 +2,40 @@
  * so that a program and its user never see it. */
 #include "spindle.h"
 
+#include <link.h>
+#include <malloc.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 void _rt0_amd64_linux_lib(int argc, char **argv);
 uintptr_t _cgo_wait_runtime_init_done(void);
 
-/* Go's references to pthread_create come here. Its second thread is sysmon, which
- * is left out: it would take processors from tasks in the middle of their work and
- * wake thousands of times a second. See Note [Go's processors] in package sched. */
-int sp_go_thread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
-  static int created;
-  if (__atomic_add_fetch(&created, 1, __ATOMIC_SEQ_CST) == 2) return 0;
-  return pthread_create(thread, attributes, start, argument);
+/* Go's references to mmap come here. It reserves over a gigabyte for tables of
+ * which it maps a few pages; `ulimit -v` would count all of it. Those tables get
+ * addresses that nothing else uses instead, and no reservation. */
+void *sp_go_mmap(void *at, size_t size, int protection, int flags, int fd, off_t offset) {
+  static uintptr_t next = SP_GO_TABLES;
+  if (!at && protection == PROT_NONE && size >= 8 << 20) return (void *)__atomic_fetch_add(&next, (size + 0xffff) & -0x10000, __ATOMIC_SEQ_CST);
+  return mmap(at, size, protection, flags, fd, offset);
+}
+
+/* Go asks for the bounds of each thread's stack, which for the first thread means
+ * reading /proc. It runs on a side stack, so the answer would be of no use. */
+int sp_go_thread_attributes(pthread_t thread, pthread_attr_t *attributes) { return (void)thread, (void)attributes, ENOSYS; }
+
+static int add_tls(struct dl_phdr_info *module, size_t size, void *total) {
+  (void)size;
+  for (int i = 0; i < module->dlpi_phnum; i++)
+    if (module->dlpi_phdr[i].p_type == PT_TLS) *(size_t *)total += module->dlpi_phdr[i].p_memsz + module->dlpi_phdr[i].p_align;
+  return 0;
+}
+
+/* glibc takes a thread's TLS out of its stack. */
+size_t sp_tls_size(void) {
+  static size_t total;
+  if (!total) dl_iterate_phdr(add_tls, &total);
+  return total;
 }
 
 void sp_start_go(void) {
@@ -40,10 +61,18 @@ void sp_start_go(void) {
   for (int i = 0; i < TAKEN; i++) sigaction(taken[i], NULL, &actions[i]);
   getrlimit(RLIMIT_NOFILE, &files);
 
-  sp_init_tasks();
+  /* Each thread's malloc arena would reserve 64 MB. */
+  struct rlimit addresses;
+  if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY) mallopt(M_ARENA_MAX, 1);
+
+  /* Go's threads take their signal mask from this one. */
+  sigset_t all, mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask);
   _rt0_amd64_linux_lib(1, vector);
   _cgo_wait_runtime_init_done();
 
   for (int i = 0; i < TAKEN; i++) sigaction(taken[i], &actions[i], NULL);
   setrlimit(RLIMIT_NOFILE, &files);
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }

@@ -10,6 +10,7 @@ static SpSite sites[4096];
 static inline void keep_capability(SpTask *task, SpMachine *machine) {
   task->mKept = (uintptr_t)machine;
   task->mForeign = 1;
+  task->mInGo = 0;
   machine->mCalls++;
   PUBLISH(&machine->mCaller, (uintptr_t)task);
 }
@@ -35,6 +36,7 @@ StgRegTable *resumeThread(void *token) {
   bool reclaimed = machine && SWAP_IF(&machine->mCaller, (uintptr_t)task, 0);
   if (reclaimed && --machine->mBudget >= 0 && machine->mTSO && !task->mReleased && !asked(machine)) {
     task->mForeign = 0;
+    task->mInGo = 1; /* no fork can be under way while it holds a capability */
   } else {
     machine = sp_resume(reclaimed);
   }

@@ -12,6 +12,7 @@ int __poll(struct pollfd *fds, nfds_t count, int timeout);
 int __nanosleep(const struct timespec *duration, struct timespec *remaining);
 int __select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *timeout);
 int __close(int fd);
+int __sigaction(int number, const struct sigaction *action, struct sigaction *before);
 
 static bool in_safe_call(void) {
   SpTask *task = sp_task;
@@ -61,3 +62,22 @@ int close(int fd) {
   if (sp_shared.mAwaitsFiles && sp_task && sp_task->mThread == gettid()) sp_file_closed(fd);
   return __close(fd);
 }
+
+/* A signal can arrive while a thread is on its goroutine's small stack, so every
+ * handler must run on the signal stack, whichever library installs it. */
+int sigaction(int number, const struct sigaction *action, struct sigaction *before) {
+  if (!action || action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN) return __sigaction(number, action, before);
+  struct sigaction moved = *action;
+  moved.sa_flags |= SA_ONSTACK;
+  return __sigaction(number, &moved, before);
+}
+
+static sighandler_t install(int number, sighandler_t handler, int flags) {
+  struct sigaction before, action = {.sa_handler = handler, .sa_flags = flags};
+  return sigaction(number, &action, &before) == 0 ? before.sa_handler : SIG_ERR;
+}
+
+sighandler_t signal(int number, sighandler_t handler) { return install(number, handler, SA_RESTART); }
+
+/* What `signal` means to code compiled as strict ISO C. */
+sighandler_t __sysv_signal(int number, sighandler_t handler) { return install(number, handler, SA_RESETHAND | SA_NODEFER); }

@@ -19,22 +19,19 @@ static struct {
 static unsigned queue_head, queue_tail;
 static pid_t sleeper; /* the thread in sp_await_events */
 
-void setTimerManagerControlFd(int fd) { STORE(&timer_manager, fd); }
-
 /* The runtime never wakes or stops base's I/O managers; they end with the process. */
 void setIOManagerWakeupFd(int fd) { (void)fd; }
 void setIOManagerControlFd(uint32_t capability, int fd) { (void)capability, (void)fd; }
 
-static void tell_timer_manager(int number, const siginfo_t *info) {
+static void tell_timer_manager(int fd, const siginfo_t *info) {
   /* The format is that of GHC.Event.Control. */
-  unsigned char message[1 + sizeof *info] = {number};
+  unsigned char message[1 + sizeof *info] = {info->si_signo};
   memcpy(message + 1, info, sizeof *info);
-  int fd = LOAD(&timer_manager);
-  if (fd >= 0) (void)!write(fd, message, sizeof message);
+  (void)!write(fd, message, sizeof message);
 }
 
 /* A full queue drops the signal, as the kernel drops one that is already pending. */
-static void tell_scheduler(const siginfo_t *info) {
+static void enqueue(const siginfo_t *info) {
   unsigned tail;
   do {
     tail = LOAD(&queue_tail);
@@ -42,6 +39,9 @@ static void tell_scheduler(const siginfo_t *info) {
   } while (!SWAP_IF(&queue_tail, tail, tail + 1));
   queue[tail % QUEUE].info = *info;
   STORE(&queue[tail % QUEUE].ready, true);
+}
+
+static void tell_scheduler(void) {
   SpMachine *machine = (SpMachine *)sp_shared.mFirst;
   __atomic_or_fetch(&machine->mAttention, SP_WANTS_SIGNALS, __ATOMIC_SEQ_CST);
   machine->mHpLim = 0;
@@ -50,12 +50,13 @@ static void tell_scheduler(const siginfo_t *info) {
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
-  (void)context;
-  int saved = errno;
-  if (sp_threaded) {
-    tell_timer_manager(number, info);
+  (void)number, (void)context;
+  int saved = errno, fd = LOAD(&timer_manager);
+  if (fd >= 0) {
+    tell_timer_manager(fd, info);
   } else {
-    tell_scheduler(info);
+    enqueue(info);
+    if (!sp_threaded) tell_scheduler();
   }
   errno = saved;
 }
@@ -68,6 +69,18 @@ siginfo_t *sp_next_signal(void) {
   STORE(&queue[queue_head % QUEUE].ready, false);
   STORE(&queue_head, queue_head + 1);
   return info;
+}
+
+/* The child of a fork has no timer manager at first; what came meanwhile was queued. */
+void setTimerManagerControlFd(int fd) {
+  STORE(&timer_manager, fd);
+  for (siginfo_t *info; fd >= 0 && (info = sp_next_signal()); free(info)) tell_timer_manager(fd, info);
+}
+
+void sp_forget_signals(void) {
+  timer_manager = -1;
+  memset(queue, 0, sizeof queue);
+  queue_head = queue_tail = 0;
 }
 
 /* Waits for fd, if it is not negative, a timeout or a signal. */

@@ -43,10 +43,17 @@ void sp_grow_remembered(void);
 void sp_wake_thief(void);
 void sp_collect(uintptr_t major);
 void sp_set_capabilities(uintptr_t n);
+intptr_t sp_fork_process(Capability **cap);
 void sp_file_closed(int fd);
 
 void sp_start_go(void);
-void sp_init_tasks(void);
+size_t sp_tls_size(void);
+void sp_freeze_go(void);
+void sp_thaw_go(bool in_child);
+void sp_close_gate(void);
+void sp_open_gate(bool in_child);
+void sp_forget_signals(void);
+void sp_thread_refused(int error) __attribute__((noreturn));
 void sp_futex_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds);
 void sp_futex_wake(uint32_t *word);
 void sp_keep_registered(void);

@@ -129,7 +129,7 @@ func (rt *Runtime) retake(c *Cap) *Task {
 func (rt *Runtime) countStuck(n int) {
 	rt.stuck += n
 	var crowded uint32
-	if rt.stuck >= maxStuck {
+	if rt.stuck >= maxStuck || rt.goHeld.Load() {
 		crowded = 1
 	}
 	atomic.StoreUint32(&rt.shared.Crowded, crowded)

@@ -55,6 +55,13 @@ func (m *monitor) start(from *Task) {
 	}
 }
 
+// reset forgets the thread, in the child of a fork.
+func (m *monitor) reset() {
+	m.task.Store(nil)
+	m.dormant = false
+	m.interrupting.Store(false)
+}
+
 func (m *monitor) count() int {
 	if m.task.Load() == nil {
 		return 0

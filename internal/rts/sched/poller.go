@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"maps"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -83,7 +84,24 @@ func (p *poller) open() {
 	if p.epoll, err = host.NewEpoll(); err != nil {
 		host.Fail("cannot wait for a file descriptor: epoll: %v", err)
 	}
-	p.files, p.fileOf = map[int32]*waiters{}, map[uint32]int32{}
+	if p.files == nil {
+		p.files, p.fileOf = map[int32]*waiters{}, map[uint32]int32{}
+	}
+}
+
+// disown lets go of the epoll instance, which the child of a fork shares with its parent.
+func (p *poller) disown() {
+	if p.epoll != 0 {
+		_ = p.epoll.Close()
+		p.epoll = 0
+	}
+}
+
+// lost reports that the program has closed the epoll instance, as a daemon does.
+func (p *poller) lost() bool {
+	err := syscall.EpollCtl(int(p.epoll), syscall.EPOLL_CTL_DEL, int(p.epoll), nil)
+	target, _ := host.DescribeFile(p.epoll)
+	return err == syscall.EBADF || target != "" && target != "anon_inode:[eventpoll]"
 }
 
 // arm asks for one event on fd. One-shot events need no undoing when the program
@@ -109,7 +127,14 @@ func (p *poller) arm(c *Cap, fd int32, w *waiters) {
 		p.ready(c, &w.readers)
 		p.ready(c, &w.writers)
 	default:
-		p.fail(c, w)
+		if !p.lost() {
+			p.fail(c, w)
+			return
+		}
+		p.open()
+		for _, other := range slices.Sorted(maps.Keys(p.files)) {
+			p.arm(c, other, p.files[other])
+		}
 	}
 }
 

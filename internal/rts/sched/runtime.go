@@ -56,6 +56,7 @@ type Runtime struct {
 	Events observe.Sink
 	// MainThread is a stable pointer to a weak pointer to the main thread.
 	MainThread abi.Addr
+	ForkHooks  []ForkHook
 	// GCDoneHook is a C function to tell of each collection, or zero.
 	GCDoneHook abi.Addr
 	// Weaks guards the fields of every weak pointer against other capabilities.
@@ -81,7 +82,7 @@ type Runtime struct {
 	taskCount atomic.Int32
 	ended     atomic.Bool
 	// goHeld is set in the child of a fork that left a stuck task behind.
-	goHeld      bool
+	goHeld      atomic.Bool
 	placement   Placement
 	idleWorkers []*Task
 	stopper     *Task

@@ -3,7 +3,6 @@ package sched
 import (
 	"slices"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -114,9 +113,6 @@ func (t *Task) start(job func(*Task)) *Task {
 	child := &Task{RT: rt, job: job, Preferred: -1, placedOn: -1}
 	// Creating a thread does not block, so this call can be hot whatever t is doing.
 	t.gate.Call(abi.Sym.StartTask, abi.AddrOf(child), abi.AddrOf(&child.gate), 0, gate.Hot)
-	if err := syscall.Errno(t.gate.Result); err != 0 {
-		host.Fail("the system refused another OS thread (%d are running): %v; check `ulimit -u`, `ulimit -v` and the cgroup's pids.max", len(rt.tasks), err)
-	}
 	rt.addTask(child)
 	return child
 }

@@ -9,7 +9,7 @@ import (
 // Each is therefore updated with the frames that were above it, and whoever
 // enters it next carries on from there.
 
-// freezeTarget says where freezing ends. Exactly one field is set.
+// freezeTarget says where freezing ends. With no field set, that is the bottom.
 type freezeTarget struct {
 	exception   abi.Closure // at its handler
 	update      abi.Frame   // at this frame, by entering its thunk
@@ -35,6 +35,12 @@ func (c *Context) Interrupt(t *abi.TSO, exception abi.Closure) bool {
 		c.Claim(t, ClaimOptions{Restart: true})
 	}
 	return c.freeze(t, freezeTarget{exception: exception})
+}
+
+// Abandon unwinds all of t's stack, past any handler.
+func (c *Context) Abandon(t *abi.TSO) {
+	c.Claim(t, ClaimOptions{Restart: true})
+	c.freeze(t, freezeTarget{})
 }
 
 // RestartTransaction makes t run its transaction afresh when it is next resumed.
