@@ -58,7 +58,10 @@ func TestExtentsAgainstModel(t *testing.T) {
 				var young []span
 				for range r.IntN(30) {
 					size, align := abi.Addr(1+r.IntN(1<<(10+r.IntN(10)))), abi.Addr(abi.Word)<<r.IntN(14)
-					offset := abi.Addr(r.IntN(2)) * abi.ByteArrayHeaderSize
+					offset := abi.Addr(abi.ByteArrayHeaderSize)
+					if r.IntN(2) == 0 {
+						align, offset = abi.Word, 0 // any object but a pinned byte array
+					}
 					start := abi.Addr(s.Alloc(size, align, offset))
 					require.NotZero(t, start)
 					require.Zero(t, (start+offset)%align)

@@ -1,0 +1,103 @@
+package rtsbuild
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/ghc"
+)
+
+// referenceGHC is the version that the checked-in layouts and symbols are from.
+const referenceGHC = "9.0.2"
+
+func newBuilder(t *testing.T) builder {
+	c, err := ghc.Find()
+	if err != nil {
+		t.Skip(err)
+	}
+	if c.Version != referenceGHC {
+		t.Skipf("needs GHC %s, not %s", referenceGHC, c.Version)
+	}
+	return builder{t.Context(), c, t.TempDir()}
+}
+
+func readFile(t *testing.T, path ...string) string {
+	data, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestLayoutsMatchTheHeaders(t *testing.T) {
+	b := newBuilder(t)
+	require.NoError(t, unpack(b.root))
+	for _, pkg := range Probed {
+		require.NoError(t, os.Remove(filepath.Join(b.root, rts, pkg, "layout_gen.go")))
+	}
+	require.NoError(t, b.probeLayouts())
+	for _, pkg := range Probed {
+		assert.Equal(t, readFile(t, b.root, rts, pkg, "layout_gen.go"), readFile(t, "../..", rts, pkg, "layout_gen.go"),
+			"%s/layout_gen.go is not what probe/layout.c prints", pkg)
+	}
+}
+
+// importedSymbols lists what compiled code and libraries take from the stock
+// runtime. Tiers above the fourth are not promised.
+func importedSymbols(t *testing.T) (symbols []string) {
+	_, rows, _ := strings.Cut(readFile(t, "testdata", "symbols-"+referenceGHC+".tsv"), "\n")
+	for row := range strings.Lines(rows) {
+		columns := strings.Fields(row)
+		require.Len(t, columns, 3)
+		tier, err := strconv.Atoi(columns[2])
+		require.NoError(t, err)
+		if tier <= 4 {
+			symbols = append(symbols, columns[0])
+		}
+	}
+	return symbols
+}
+
+// declaredFunctions lists the functions of the public headers. The C compiler
+// does the reading, so those for other systems are left out.
+func declaredFunctions(t *testing.T, b builder) (functions []string) {
+	require.NoError(t, os.WriteFile(filepath.Join(b.root, "api.c"), []byte("#include \"Rts.h\"\n"), 0o666))
+	require.NoError(t, b.cc("-fsyntax-only", "-aux-info", "api.txt", "api.c"))
+	declaration := regexp.MustCompile(`/(?:HsFFI|RtsAPI)\.h:\d+:\w+ \*/ extern [^(]*?(\w+) \(`)
+	for _, match := range declaration.FindAllStringSubmatch(readFile(t, b.root, "api.txt"), -1) {
+		// This one is declared everywhere, but stock defines it only on Windows.
+		if match[1] != "hs_restoreConsoleCP" {
+			functions = append(functions, match[1])
+		}
+	}
+	return functions
+}
+
+func TestRuntimeDefinesItsSymbols(t *testing.T) {
+	b := newBuilder(t)
+	imported, declared := importedSymbols(t), declaredFunctions(t, b)
+	require.Contains(t, imported, "stg_upd_frame_info")
+	require.Subset(t, declared, []string{"hs_init", "rts_lock"})
+	require.NoError(t, Build(b.ctx, b.ghc, b.root))
+
+	for _, threaded := range []bool{false, true} {
+		out, err := b.output("nm", append([]string{"--defined-only", "--extern-only", "--portability"}, LinkInputs(threaded)...)...)
+		require.NoError(t, err)
+		defined := map[string]bool{}
+		for line := range strings.Lines(string(out)) {
+			name, _, _ := strings.Cut(line, " ")
+			defined[name] = true
+		}
+		missing := func(symbols []string) []string {
+			return slices.DeleteFunc(slices.Clone(symbols), func(name string) bool { return defined[name] })
+		}
+		assert.Empty(t, missing(imported), "imported by libraries, with threaded %t", threaded)
+		assert.Empty(t, missing(declared), "declared in HsFFI.h or RtsAPI.h, with threaded %t", threaded)
+	}
+}
