@@ -161,7 +161,10 @@ func (b builder) compileGo() error {
 		{"go", "build", "-buildmode=c-archive", "-ldflags=-checklinkname=0 -w", "-o", "go.a", "./" + rts + "/link"},
 		{"ld", "-r", "-o", "go.o", "--whole-archive", "go.a"},
 		{"objcopy", "--remove-section=.init_array", "--globalize-symbol=_rt0_amd64_linux_lib",
-"--redefine-sym=pthread_create=sp_go_thread_create", "go.o"},
+			"--globalize-symbol=runtime.tlsg",
+			"--redefine-sym=pthread_create=sp_go_thread_create", "--redefine-sym=pthread_attr_getstacksize=sp_go_stack_size",
+			"--redefine-sym=pthread_getattr_np=sp_go_thread_attributes", "--redefine-sym=pthread_key_create=sp_go_key_create",
+			"--redefine-sym=mmap=sp_go_mmap", "go.o"},
 	} {
 		if err := b.run(step[0], step[1:]...); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
+	"github.com/spindle-rts/spindle/internal/rts/topology"
 )
 
 // Startup is what hs_init passes to Go.
@@ -31,6 +32,7 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	options := readOptions(t, program, startup.DefaultsHook)
 	setArguments(t, options.ProgramArgs)
 	rt.GCDoneHook = startup.GCDoneHook
+	place(rt, options)
 	rt.Configure(options, api.openStats(options))
 
 	for _, closure := range abi.Sym.Named() {
@@ -48,7 +50,8 @@ func describe(rt *sched.Runtime, s *Startup) flags.Program {
 		Env: s.Environment.CString(), Linked: s.Linked.CString(), Allowed: flags.Level(s.Allowed),
 		Suggest: s.Suggest != 0, HsMain: s.HsMain != 0, Threaded: rt.Threaded,
 		Setuid:     syscall.Getuid() != syscall.Geteuid() || syscall.Getgid() != syscall.Getegid(),
-		Processors: rt.Processors(), PhysicalMemory: host.PhysicalMemory(), GHCVersion: s.GHCVersion.CString(),
+		Processors: host.AllowedProcessors(), WithinQuota: host.Processors,
+		PhysicalMemory: host.PhysicalMemory(), GHCVersion: s.GHCVersion.CString(),
 	}
 	for i := range s.Argc {
 		p.Args = append(p.Args, (s.Argv + i*abi.Word).Load().CString())
@@ -71,6 +74,19 @@ func readOptions(t *sched.Task, program flags.Program, defaultsHook abi.Addr) *f
 	_, _ = io.WriteString(host.Stderr, options.Warnings)
 	options.Store(rtsFlags())
 	return options
+}
+
+// place acts on -qa and --numa.
+func place(rt *sched.Runtime, o *flags.Options) {
+	if !o.Affinity && !o.PlacesByNode() {
+		return
+	}
+	placement, err := topology.New(topology.Policy{Pin: o.Affinity, NUMA: o.PlacesByNode(), Nodes: o.NUMAMask})
+	if err != nil {
+		host.Warn("cannot tell which CPUs the program may use (%v); ignoring -qa and --numa", err)
+		return
+	}
+	rt.SetPlacement(placement)
 }
 
 // pinned keeps Go memory off the goroutine's stack, which may move, while C reads it.

@@ -88,8 +88,20 @@ type Options struct {
 
 	threaded   bool
 	processors int
+	quota      func() int
 	shown      shown
 }
+
+// usableProcessors is what a bare -N means.
+func (o *Options) usableProcessors() int {
+	if o.quota == nil {
+		return o.processors
+	}
+	return o.quota()
+}
+
+// PlacesByNode reports whether --numa is on, and not just pretended.
+func (o *Options) PlacesByNode() bool { return o.NUMA && !o.shown.debugNUMA }
 
 // EventClasses says which events -l or -v asked for.
 type EventClasses struct {
@@ -150,6 +162,7 @@ func Defaults(p Program) *Options {
 
 		threaded:   p.Threaded,
 		processors: max(p.Processors, 1),
+		quota:      p.WithinQuota,
 		shown: shown{
 			freeHeapPercent:   3,
 			compactPercent:    30,

@@ -31,6 +31,10 @@ type Program struct {
 	Threaded bool
 	Setuid   bool // the real and effective user or group differ
 
+	// WithinQuota is Processors lowered to the CPU quota. It reads files, so only
+	// the flags that need it call it. Nil means that there is no quota.
+	WithinQuota func() int
+
 	Processors     int
 	PhysicalMemory uint64 // bytes; 0 if unknown
 	GHCVersion     string

@@ -121,14 +121,14 @@ var parallelFlags = []flag{
 	{name: "-N", value: "[<n>]", threaded: true, safety: safe, help: "Use n capabilities; alone, one for each processor (default 1)",
 		set: func(o *Options, v string) error {
 			if v == "" {
-				return assign(&o.Capabilities, o.processors)
+				return assign(&o.Capabilities, o.usableProcessors())
 			}
 			return setCount(&o.Capabilities, v, 1)
 		}},
 	{name: "-maxN", value: "<n>", threaded: true, safety: safe, help: "Use one capability for each processor, up to n",
 		set: func(o *Options, v string) error {
 			err := setCount(&o.Capabilities, v, 1)
-			o.Capabilities = min(o.Capabilities, o.processors)
+			o.Capabilities = min(o.Capabilities, o.usableProcessors())
 			return err
 		}},
 	{name: "-qg", value: "[<gen>]", threaded: true, help: "Collect in parallel from this generation up; alone, never (default 0)",
@@ -165,9 +165,12 @@ var parallelFlags = []flag{
 	{name: "-qi", value: "<n>", threaded: true, status: noMeaning, help: "Leave out of a collection a capability idle for the last n",
 		set: func(o *Options, v string) error { return setCount(&o.shown.idleCollections, orZero(v), 0) }},
 	{name: "-qw", threaded: true, status: noMeaning, help: "Obsolete on stock too"},
-	{name: "--numa", threaded: true, status: noMeaning, help: "Place memory and capabilities by NUMA node",
-		set: func(o *Options, _ string) error { return assign(&o.NUMA, true) }},
-	{name: "--numa=", value: "<mask>", threaded: true, status: noMeaning, help: "The same, on these nodes only",
+	{name: "--numa", threaded: true, help: "Keep each capability and its nursery on one NUMA node",
+		set: func(o *Options, _ string) error {
+			o.NUMA = true
+			return assign(&o.NUMAMask, ^uint64(0))
+		}},
+	{name: "--numa=", value: "<mask>", threaded: true, help: "The same, on these nodes only",
 		set: func(o *Options, v string) error {
 			o.NUMA = true
 			return setBits(&o.NUMAMask, v, 10)
@@ -263,7 +266,7 @@ func setTimeProfile(o *Options, v string) error {
 }
 
 var stockCollectorFlags = []flag{
-	{name: "-G", value: "<n>", status: noMeaning, help: "Number of generations; Spindle has two",
+	{name: "-G", value: "<n>", help: "Number of generations: 1 makes every collection major, and any other means 2",
 		set: func(o *Options, v string) error { return setCount(&o.Generations, v, 1) }},
 	{name: "-n", value: "<size>", status: noMeaning, help: "Divide the nursery into chunks that capabilities share",
 		set: func(o *Options, v string) error { return setHeapSize(&o.shown.nurseryChunk, v, minNursery) }},

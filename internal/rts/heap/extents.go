@@ -78,7 +78,8 @@ func (s *Extents) Occupied() abi.Addr { return s.used }
 // Alloc returns an object of size bytes such that object+offset is a multiple
 // of align, or zero if there is no memory for it.
 func (s *Extents) Alloc(size, align, offset abi.Addr) abi.Closure {
-	lead := offset.RoundUp(align) - offset
+	// An extent starts on a page, which need not be a multiple of align.
+	lead := max(offset.RoundUp(align)-offset, align-min(align, host.PageSize))
 	if size >= abi.SpaceSize || lead >= abi.SpaceSize {
 		return 0
 	}

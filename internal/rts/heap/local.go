@@ -54,6 +54,9 @@ func (h *Heap) Attach(l *Local, size, limit abi.Addr) {
 	l.GrowRemembered()
 }
 
+// Nursery is the range of addresses that the nursery may grow into.
+func (l *Local) Nursery() *host.Arena { return &l.nursery }
+
 // NurseryLimit is the address at which the nursery counts as full.
 func (l *Local) NurseryLimit() abi.Addr { return l.nursery.Base + l.NurserySize }
 

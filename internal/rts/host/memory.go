@@ -36,6 +36,7 @@ func Release(at, size abi.Addr) { advise(at, size, syscall.MADV_DONTNEED) }
 type Arena struct {
 	Base, Limit abi.Addr
 	mapped      abi.Addr
+	home        Mask // the NUMA node that it prefers, if any
 }
 
 // TryGrow maps at least size bytes, and reports whether the kernel agreed.
@@ -56,6 +57,7 @@ func (a *Arena) TryGrow(size abi.Addr) bool {
 		if errno != 0 {
 			continue
 		}
+		_ = a.sendHome(a.mapped, want) // PreferNode has reported a refusal
 		a.mapped = want
 		return true
 	}

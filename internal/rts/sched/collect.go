@@ -163,6 +163,9 @@ func (rt *Runtime) Roots(v gc.Visitor, major bool) {
 		c.queue.roots(v, major)
 		gc.VisitThread(v, &c.chosen)
 	}
+	if p := &rt.privileged; !p.inForce(p.holder.Load()) {
+		p.holder.Store(nil) // a thread that has blocked must be able to become unreachable
+	}
 	gc.VisitThread(v, abi.At[*abi.TSO](abi.AddrOf(&rt.privileged.holder)))
 	// Nobody else adds a task with roots while the world is stopped.
 	rt.mu.Lock()
@@ -222,7 +225,9 @@ func (t *Task) End() {
 	rt.WithStats(func(r *stats.Recorder) { r.ExitStarted(Now()) })
 	t.RunIO(abi.Sym.FlushHandles)
 	t.StopWorld()
+	rt.mu.Lock() // the monitor must send no more SIGPIPE
 	rt.ended.Store(true)
+	rt.mu.Unlock()
 	if rt.Options.Stats > stats.Collect {
 		t.RunCFinalizers(t.collectStopped(true).CFinalizers)
 	}

@@ -197,12 +197,12 @@ func (t *Task) Resume(reclaimed bool) *Cap {
 func (c *Cap) reattach(task *Task, waited bool) {
 	back := task.calls[len(task.calls)-1]
 	task.calls = task.calls[:len(task.calls)-1]
-	task.interrupt.Store(false)
 	t := back.thread
 	c.Acquire(&t.Lock)
 	if t.State = abi.Running; !back.bound {
 		t.Task = 0
 	}
+	task.interrupt.Store(false)
 	t.Lock.Release()
 	if waited {
 		t.Flags |= abi.Urgent
@@ -252,7 +252,7 @@ func (t *Task) Lock() *Cap {
 // next callback or the return; it then returns the Machine for C to publish.
 func (t *Task) Unlock() abi.Addr {
 	c := t.Cap
-	if len(t.calls) == 0 && t.RT.Threaded || c.attention()&(wantsStop|wantsHandOver) != 0 {
+	if !t.mayKeep(c) {
 		t.passOn(nil, false)
 		return 0
 	}
@@ -262,6 +262,17 @@ func (t *Task) Unlock() abi.Addr {
 	}
 	t.gate.Kept = abi.AddrOf(&c.Machine)
 	return t.gate.Kept
+}
+
+func (t *Task) mayKeep(c *Cap) bool {
+	if c.attention()&(wantsStop|wantsHandOver) != 0 {
+		return false
+	}
+	if len(t.calls) == 0 {
+		return !t.RT.Threaded
+	}
+	back := t.calls[len(t.calls)-1]
+	return !back.pinned || back.cap == c
 }
 
 // Run runs a new thread, bound to the task, to its end. frames pushes its work.

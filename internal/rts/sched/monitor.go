@@ -164,7 +164,7 @@ func (m *monitor) inspect(t *Task) (acted, pressed bool) {
 	rt, now := m.rt, host.Elapsed()
 	rt.mu.Lock()
 	caps := rt.caps
-	if m.interrupting.Swap(false) {
+	if m.interrupting.Swap(false) && !rt.ended.Load() {
 		for _, other := range rt.tasks {
 			if other.interrupt.Load() {
 				host.Thread(other.gate.Thread).Interrupt()

@@ -130,7 +130,7 @@ func NewRuntime(g Gate) *Runtime {
 	rt := &Runtime{requests: g.Requests, stubs: g.Stubs, calls: g.Calls, shared: gate.Process(), goProcs: runtime.GOMAXPROCS(0)}
 	rt.Threaded = rt.shared.Threaded != 0
 	rt.fitGo()
-	rt.cpus = host.Processors()
+	rt.cpus = host.AllowedProcessors()
 	rt.Heap = heap.New()
 	rt.Collector = gc.New(rt.Heap)
 	abi.Sym.StableTable.Store(heap.StableTable)
@@ -206,10 +206,17 @@ type Placement interface {
 	Bind(capability int)
 	// BindToNode moves it to a NUMA node.
 	BindToNode(node int)
+	// Unbind frees it of the place that it inherited from its creator.
+	Unbind()
+	// Add is told of each new capability before that allocates.
+	Add(capability int, nursery *host.Arena)
 }
+
+// SetPlacement must come before Configure.
+func (rt *Runtime) SetPlacement(p Placement) { rt.placement = p }
 
 // now is the clock that timers follow.
 func (rt *Runtime) now() time.Duration { return host.Elapsed() }
 
 // Processors is the number that the program may use.
-func (rt *Runtime) Processors() int { return rt.cpus }
+func (rt *Runtime) Processors() int { return host.Processors() }

@@ -55,6 +55,9 @@ func (rt *Runtime) Serve(g *gate.Task) {
 	g.Owner = abi.AddrOf(t)
 	rt.emitTask(observe.TaskCreated, g)
 	if t.job != nil {
+		if rt.placement != nil {
+			rt.placement.Unbind()
+		}
 		t.job(t)
 	}
 	for t.job == nil && !t.leaving {
@@ -162,11 +165,12 @@ func (t *Task) await() {
 }
 
 func (t *Task) accept() bool {
-	if t.granted.Load() == nil {
+	c := t.granted.Load()
+	if c == nil || !t.granted.CompareAndSwap(c, nil) {
 		return false
 	}
 	atomic.StoreUint32(&t.gate.Wake, awake)
-	t.hold(t.granted.Swap(nil))
+	t.hold(c)
 	return true
 }
 

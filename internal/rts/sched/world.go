@@ -45,9 +45,9 @@ func (t *Task) othersStopped(tries int) bool {
 			continue
 		}
 		stopped = false
-		if abi.AddrOf(&c.Caller).LoadAtomic() != 0 {
+		if owner := c.owner.Load(); abi.AddrOf(&c.Caller).LoadAtomic() != 0 || owner != nil && owner.granted.Load() == c && c.chosen != nil {
 			rt.mu.Lock()
-			if rt.retake(c) != nil {
+			if rt.retake(c) != nil || rt.revoke(c) {
 				rt.setOwner(c, nil)
 			}
 			rt.mu.Unlock()
@@ -56,6 +56,13 @@ func (t *Task) othersStopped(tries int) bool {
 		}
 	}
 	return stopped
+}
+
+// revoke takes back a capability that was granted for a bound thread and not yet
+// accepted. That thread's task may be holding another one, and be paused on it.
+func (rt *Runtime) revoke(c *Cap) bool {
+	owner, chosen := c.owner.Load(), c.chosen
+	return owner != nil && chosen != nil && chosen.Task == abi.AddrOf(owner) && owner.granted.CompareAndSwap(c, nil)
 }
 
 // StopWorld stops the world, however many others do so first.
@@ -165,6 +172,9 @@ func (rt *Runtime) resize(n int) {
 		c.Config, c.Waker = &rt.threads, c
 		c.EagerBlackHole, c.GCEnter, c.GCFun = abi.Sym.EagerBlackHole, abi.Sym.GCEnter, abi.Sym.GCFun
 		rt.Heap.Attach(&c.Local, policy.Nursery(), max(policy.FixedNursery, gc.MaxNursery))
+		if rt.placement != nil {
+			rt.placement.Add(c.No, c.Nursery())
+		}
 		if rt.Threaded {
 			c.initSparks()
 		}
@@ -183,6 +193,9 @@ func (rt *Runtime) resize(n int) {
 		} else if c.No >= rt.enabled && c.No < n {
 			c.emit(observe.CapabilityEnabled, nil, 0, 0)
 		}
+	}
+	if n > 1 {
+		rt.cpus = host.Processors() // one capability is not worth reading the quota for
 	}
 	rt.enabled = n
 	*abi.Sym.EnabledCapabilities.Uint32(), *abi.Sym.Capabilities.Uint32() = uint32(n), uint32(len(rt.caps))

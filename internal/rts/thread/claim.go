@@ -56,7 +56,6 @@ func (c *Context) Claim(t *abi.TSO, options ClaimOptions) {
 		thunk := u.frame.Updatee()
 		switch {
 		case u.frame.Info() == abi.Sym.OwnedUpdateFrame:
-			c.Wrote(thunk) // compiled code stored its owner without a barrier
 		case !c.blackHole(thunk, owner):
 			duplicate := u.frame + abi.Frame(gap.size)
 			gap.close()
@@ -91,6 +90,9 @@ func (c *Context) findUpdates(t *abi.TSO) claimed {
 			}
 			if f.Info() == abi.Sym.ClaimedUpdateFrame {
 				return claimed{f, f.Updatee()}
+			}
+			if f.Info() == abi.Sym.OwnedUpdateFrame {
+				c.Wrote(f.Updatee()) // compiled code stored its owner without a barrier
 			}
 			c.updates = append(c.updates, pendingUpdate{s, f})
 			f += abi.UpdateFrameSize
