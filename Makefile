@@ -6,7 +6,7 @@ GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lin
 # ARGS goes to the benchmark driver as it is, $ signs and all.
 override ARGS := $(value ARGS)
 
-.PHONY: spindle demo test lint bench clean toolchain
+.PHONY: spindle demo test lint bench qemu-placement clean toolchain
 
 # Builds the command as ./spindle.
 spindle:
@@ -29,6 +29,10 @@ lint: toolchain $(GOLANGCI_LINT)
 bench: toolchain
 	@scripts/need $$(cat bench/apps/*.debs)
 	go run ./internal/bench/driver $(ARGS)
+
+# Checks -qa and --numa on an emulated machine with 88 CPUs.
+qemu-placement: spindle toolchain
+	scripts/qemu-placement
 
 clean:
 	rm -rf build spindle
