@@ -6,7 +6,7 @@ GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lin
 # ARGS goes to the benchmark driver as it is, $ signs and all.
 override ARGS := $(value ARGS)
 
-.PHONY: spindle demo test lint bench qemu-placement clean toolchain
+.PHONY: spindle demo test soak lint bench qemu-placement clean toolchain
 
 # Builds the command as ./spindle.
 spindle:
@@ -18,6 +18,11 @@ demo: spindle toolchain
 
 test: toolchain
 	go test -timeout 30m ./...
+
+# Repeats the concurrent programs, as in make soak COUNT=20 ONLY='^smp-'.
+soak: COUNT = 200
+soak: toolchain
+	go test ./test/programs -v -count 1 -timeout 0 -run 'Soak/($(value ONLY))' -soak $(COUNT)
 
 lint: toolchain $(GOLANGCI_LINT)
 	@scripts/need shellcheck

@@ -1,13 +1,11 @@
 package programs
 
 import (
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/program"
 )
@@ -16,8 +14,7 @@ import (
 const heapExhausted = 251
 
 func TestFaultsEndWithAShortMessage(t *testing.T) {
-	p, err := program.Load(filepath.Join(root, "testdata", "faults"), "faults")
-	require.NoError(t, err)
+	p := load(t, "faults", "faults")
 	killedBy := func(s syscall.Signal) int { return 128 + int(s) }
 	const outOfMemory = `(?i)out of memory|heap exhausted|heap overflow`
 

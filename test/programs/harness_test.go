@@ -26,7 +26,7 @@ const root = "../.."
 
 var (
 	onStock    = flag.Bool("stock", false, "run on the stock runtime, to check the expectations themselves")
-	capsFlag   = flag.String("caps", "1", "capability counts to run at, such as 1,2,4")
+	capsFlag   = flag.String("caps", "1,2,8", "capability counts to run at; the first also with heap verification")
 	extraFlags = flag.String("rts", "", "more RTS flags for every run, after the program's own")
 	runPending = flag.Bool("pending", false, "also run the programs that wait for a feature")
 	hangLimit  = flag.Duration("hang", 3*time.Minute, "kill a program that runs longer than this")
@@ -63,15 +63,33 @@ func build(t *testing.T, p *program.Program, way program.Way) string {
 	return exe
 }
 
+func load(t *testing.T, folder, name string) *program.Program {
+	t.Helper()
+	p, err := program.Load(filepath.Join(root, "testdata", folder), name)
+	require.NoError(t, err)
+	return p
+}
+
 type outcome struct {
 	stdout, stderr string
 	status         int
+	hung           bool
 }
 
-// run runs a command in an empty folder, with no input.
+// run logs a command and executes it. A hang ends the test.
 func run(t *testing.T, command ...string) outcome {
 	t.Helper()
 	t.Log(strings.Join(command, " "))
+	o := execute(t, command)
+	if o.hung {
+		t.Fatalf("killed after %v\nstdout:\n%s\nstderr:\n%s", *hangLimit, clip(o.stdout), clip(o.stderr))
+	}
+	return o
+}
+
+// execute runs a command in an empty folder, with no input.
+func execute(t *testing.T, command []string) outcome {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), *hangLimit)
 	defer cancel()
 
@@ -85,13 +103,16 @@ func run(t *testing.T, command ...string) outcome {
 	cmd.WaitDelay = 10 * time.Second
 
 	err := cmd.Run()
-	if ctx.Err() != nil {
-		t.Fatalf("killed after %v\nstdout:\n%s\nstderr:\n%s", *hangLimit, clip(stdout.String()), clip(stderr.String()))
-	}
-	if exit := new(exec.ExitError); !errors.As(err, &exit) {
+	require.NotNil(t, cmd.ProcessState, "cannot start %s: %v", command[0], err)
+	// A child that keeps the pipes open after the program has ended hangs too.
+	hung := ctx.Err() != nil || errors.Is(err, exec.ErrWaitDelay)
+	if exit := new(exec.ExitError); !hung && !errors.As(err, &exit) {
 		require.NoError(t, err)
 	}
-	return outcome{stdout.String(), stderr.String(), program.Status(cmd.ProcessState.Sys().(syscall.WaitStatus))}
+	if err != nil {
+		_ = cmd.Cancel() // a failed program may leave children
+	}
+	return outcome{stdout.String(), stderr.String(), program.Status(cmd.ProcessState.Sys().(syscall.WaitStatus)), hung}
 }
 
 // clip keeps the start of a long text, which is where a crash says why.

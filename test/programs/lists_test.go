@@ -3,12 +3,9 @@ package programs
 // pending lists the programs that wait for a feature the runtime lacks. They
 // run on the stock runtime, and with -pending.
 var pending = map[string]string{
-	"conc-capabilities":     "several capabilities",
 	"ext-compact":           "compact regions",
 	"ext-compact-serialize": "compact regions",
-	"ext-ghc-heap":          "the ghc-heap library",
-	"os-fork-process":       "fork",
-	"ForkHp":                "fork",
+	"ForkHp":                "heap profiles",
 }
 
 // threadedOnly lists the programs that need -threaded.
@@ -27,6 +24,7 @@ var threadedOnly = []string{
 	"os-pipes",
 	"os-process",
 	"os-sigint",
+	"smp-resize",
 }
 
 // unthreadedOnly lists the programs about what only the other way does.
@@ -40,5 +38,6 @@ var stockFaults = map[string]string{
 	"AlignedCrash":           "crashes on large alignments",
 	"conc-stm-nested":        "spins for ever when another thread commits during a nested transaction",
 	"ffi-wrapper-from-c":     "garbles a wrapper's arguments when a float is on the stack ahead of the sixth integer",
+	"fork-daemon":            "aborts when its ticker's descriptor is closed, unless run with -V0",
 	"os-many-fds/unthreaded": "waits with select, which ends at descriptor 1023",
 }

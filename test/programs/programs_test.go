@@ -32,10 +32,11 @@ func verifyFlags() []string {
 func variantsOf(name string) []variant {
 	var variants []variant
 	if !slices.Contains(unthreadedOnly, name) {
-		for n := range strings.SplitSeq(*capsFlag, ",") {
-			variants = append(variants,
-				variant{"N" + n, true, []string{"-N" + n}},
-				variant{"verify" + n, true, append([]string{"-N" + n}, verifyFlags()...)})
+		for i, n := range strings.Split(*capsFlag, ",") {
+			variants = append(variants, variant{"N" + n, true, []string{"-N" + n}})
+			if i == 0 {
+				variants = append(variants, variant{"verify" + n, true, append([]string{"-N" + n}, verifyFlags()...)})
+			}
 		}
 	} else {
 		variants = append(variants, variant{"verify", false, verifyFlags()})
@@ -73,7 +74,8 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
-func check(t *testing.T, p *program.Program, v variant) {
+// prepare returns the command of each of the program's runs.
+func prepare(t *testing.T, p *program.Program, v variant) [][]string {
 	if *onStock {
 		for _, key := range []string{p.Name, p.Name + "/" + strings.TrimRight(v.name, "0123456789")} {
 			if fault, ok := stockFaults[key]; ok {
@@ -83,10 +85,17 @@ func check(t *testing.T, p *program.Program, v variant) {
 	}
 	exe := build(t, p, program.Way{Runtime: runtimeUnderTest(), Threaded: v.threaded})
 	rts := slices.Concat([]string{"+RTS"}, v.flags, p.RTSFlags, strings.Fields(*extraFlags), []string{"-RTS"})
-
-	var stdout, stderr string
+	var commands [][]string
 	for _, args := range p.Runs {
-		o := run(t, slices.Concat([]string{exe}, args, rts)...)
+		commands = append(commands, slices.Concat([]string{exe}, args, rts))
+	}
+	return commands
+}
+
+func check(t *testing.T, p *program.Program, v variant) {
+	var stdout, stderr string
+	for _, command := range prepare(t, p, v) {
+		o := run(t, command...)
 		stdout, stderr = stdout+o.stdout, stderr+o.stderr
 		if err := p.CheckStatus(o.status); err != nil {
 			t.Error(err)

@@ -1,0 +1,78 @@
+package programs
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/program"
+)
+
+// runScript runs a shell script in which $0 is the program.
+func runScript(t *testing.T, p *program.Program, threaded bool, script string) outcome {
+	t.Helper()
+	return run(t, "sh", "-c", script, build(t, p, program.Way{Runtime: runtimeUnderTest(), Threaded: threaded}))
+}
+
+func skipOnStock(t *testing.T) {
+	if *onStock {
+		t.Skip("the stock runtime does not promise this")
+	}
+}
+
+func TestProcess(t *testing.T) {
+	t.Parallel()
+	p := load(t, "process", "process")
+	for _, scene := range []struct {
+		name, script           string
+		unthreaded, ownPromise bool
+	}{
+		{name: "stdin-closed", script: `exec "$0" no-stdin +RTS -N2 <&-`},
+		{name: "stdin-closed-unthreaded", script: `exec "$0" no-stdin <&-`, unthreaded: true, ownPromise: true},
+		{name: "address-limit", script: `ulimit -v 2097152 && exec "$0" allocate +RTS -N2`},
+		{name: "address-limit-unthreaded", script: `ulimit -v 2097152 && exec "$0" allocate`, unthreaded: true},
+		{name: "no-migration", script: `exec "$0" no-migration +RTS -N4 -qm`},
+		{name: "stop-and-continue", script: `exec "$0" stop +RTS -N2`, ownPromise: true},
+		{name: "idle-workers-retire", script: `exec "$0" retire +RTS -N2 --worker-idle=0.2`, ownPromise: true},
+	} {
+		t.Run(scene.name, func(t *testing.T) {
+			if scene.ownPromise {
+				skipOnStock(t)
+			}
+			t.Parallel()
+			o := runScript(t, p, !scene.unthreaded, scene.script)
+			assert.Zero(t, o.status)
+			assert.Empty(t, clip(o.stderr))
+		})
+	}
+	t.Run("thread-names", func(t *testing.T) {
+		skipOnStock(t)
+		o := runScript(t, p, true, `exec "$0" names +RTS -N2`)
+		require.Zero(t, o.status, clip(o.stderr))
+		assert.Subset(t, strings.Fields(o.stdout), []string{"process", "hs:worker", "hs:monitor"})
+	})
+	t.Run("refused-thread", func(t *testing.T) {
+		skipOnStock(t)
+		o := runScript(t, p, true, `exec "$0" refused +RTS -N2`)
+		assert.Equal(t, 1, o.status, clip(o.stderr))
+		assert.Contains(t, clip(o.stderr), "refused")
+		assert.NotContains(t, clip(o.stderr), "goroutine")
+	})
+}
+
+func TestWorkersAreReused(t *testing.T) {
+	skipOnStock(t)
+	t.Parallel()
+	// Besides one thread for each call, a burst needs a few to run Haskell and watch over the calls.
+	const calls, others = 64, 8
+	o := runScript(t, load(t, "tickets", "Churn"), true, fmt.Sprintf(`exec "$0" burst %d 20 +RTS -N2`, calls))
+	require.Zero(t, o.status, clip(o.stderr))
+	var start, peak, end, came, went int
+	_, err := fmt.Sscanf(o.stdout, "start %d peak %d end %d came %d went %d", &start, &peak, &end, &came, &went)
+	require.NoError(t, err, o.stdout)
+	assert.Zero(t, went, o.stdout)
+	assert.LessOrEqual(t, came, calls+others, o.stdout)
+}

@@ -1,0 +1,1 @@
+smp-blackholes.hs
