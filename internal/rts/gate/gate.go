@@ -52,10 +52,11 @@ type Task struct {
 	// Wake is the futex that a parked task sleeps on.
 	Wake uint32
 
-	Next   abi.Addr // in the list of all tasks
-	Memory abi.Addr // its signal stack and side stack
-	Owner  abi.Addr // the scheduler's record of the task
-	Job    abi.Addr // what a thread that the runtime started is for
+	Next      abi.Addr // in the list of all tasks
+	Memory    abi.Addr // its signal stack and side stack
+	Goroutine abi.Addr // Go's word of TLS, while no thread has the task
+	Owner     abi.Addr // the scheduler's record of the task
+	Job       abi.Addr // what a thread that the runtime started is for
 }
 
 // Shared is the process-wide state that both sides see.
@@ -114,7 +115,6 @@ const (
 //go:nosplit
 func (t *Task) switchTo(code abi.Addr, mode Mode) {
 	if mode == Hot {
-		t.Released = 0
 		jump(t, code, nil, 0)
 		return
 	}
@@ -126,6 +126,7 @@ func (t *Task) switchTo(code abi.Addr, mode Mode) {
 	}
 	jump(t, code, nil, 0)
 	exitsyscall()
+	t.Released = 0
 }
 
 // Resume answers the request of a C function, and returns with the next request.

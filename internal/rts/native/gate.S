@@ -77,15 +77,13 @@ FUNCTION(sp_gate_switch)
   TO_GO %rdi
 END(sp_gate_switch)
 
-/* From C: start the Go side on the stack %rsi. If that ends, C is resumed. */
+/* From C: start the Go side, which never returns, on the stack %rsi. */
 FUNCTION(sp_gate_first)
   SUSPEND_C
-  mov %rdi, %rbx
   mov %rsi, %rsp
   mov sp_symbols@GOTPCREL(%rip), %rsi
   call sp_go_main
-  mov %rbx, %rdi
-  jmp sp_gate_resume
+  ud2
 END(sp_gate_first)
 
 /* From Go: return from the innermost switch of the task %rdi. */

@@ -35,8 +35,6 @@ typedef struct GoThread {
   void *goroutine, *resume[5];
 } GoThread;
 
-extern PER_THREAD void *goroutine __asm__("runtime.tlsg");
-
 static PER_THREAD GoThread *self;
 static GoThread *threads;
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -54,7 +52,7 @@ static void *thread_main(void *record) {
   GoThread *thread = self = record;
   STORE(&thread->id, gettid());
   if (!thread->frozen_for) run_below_headroom(thread);
-  goroutine = thread->goroutine;
+  sp_goroutine = thread->goroutine;
   __builtin_longjmp(thread->resume, 1);
 }
 
@@ -119,7 +117,7 @@ static void on_freeze(int number, siginfo_t *info, void *context) {
   uintptr_t pc = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
   /* Outside Go's code the thread may hold a lock of libc's. It will be asked again. */
   if (LOAD(&freezing) && pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd) {
-    thread->goroutine = goroutine;
+    thread->goroutine = sp_goroutine;
     if (__builtin_setjmp(thread->resume)) return;
     STORE(&thread->frozen_for, this_fork);
     while (LOAD(&fork_number) == this_fork) sp_futex_wait(&fork_number, this_fork, -1);

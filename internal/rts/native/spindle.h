@@ -19,6 +19,8 @@
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
 extern PER_THREAD SpTask *sp_task;
+/* All that Go keeps in thread-local storage. */
+extern PER_THREAD void *sp_goroutine __asm__("runtime.tlsg");
 extern SpShared sp_shared;
 extern RtsConfig sp_config;
 extern const int sp_threaded;

@@ -22,12 +22,11 @@ enum { AWAKE, SIGNALLED, ASLEEP };
 PER_THREAD SpTask *sp_task;
 SpShared sp_shared;
 
-static SpTask *tasks;
+static SpTask *tasks, *spare_tasks;
 static pthread_mutex_t tasks_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t gate_closed; /* while a fork needs every other task to stay out of Go */
 
-static pthread_key_t exit_key, go_key;
-static void (*go_destructor)(void *);
+static pthread_key_t exit_key;
 
 void sp_futex_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds) {
   int saved = errno;
@@ -47,13 +46,21 @@ static void enter_go(SpTask *task) {
 
 static void leave_go(SpTask *task) { PUBLISH(&task->mInGo, 0); }
 
-/* The record lies at the top of the task's side stack. */
+/* The record lies at the top of the task's side stack. A spare one comes with the Go
+ * side of a thread that has ended. */
 static SpTask *new_task(uintptr_t job) {
-  char *memory = mmap(NULL, TASK_MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) return NULL;
-  SpTask *task = (SpTask *)((uintptr_t)(memory + TASK_MEMORY - sizeof *task) & -64);
   pthread_mutex_lock(&tasks_lock);
-  *task = (SpTask){.mMemory = (uintptr_t)memory, .mJob = job, .mForeign = 1, .mReleased = 1, .mNext = (uintptr_t)tasks};
+  SpTask *task = spare_tasks;
+  if (task) {
+    spare_tasks = (SpTask *)task->mNext;
+  } else {
+    char *memory = mmap(NULL, TASK_MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) sp_thread_refused(errno);
+    task = (SpTask *)((uintptr_t)(memory + TASK_MEMORY - sizeof *task) & -64);
+    task->mMemory = (uintptr_t)memory;
+  }
+  *task = (SpTask){.mMemory = task->mMemory, .mGoroutine = task->mGoroutine, .mGoSP = task->mGoSP, .mGoBP = task->mGoBP,
+                   .mJob = job, .mForeign = 1, .mReleased = 1, .mNext = (uintptr_t)tasks};
   tasks = task;
   pthread_mutex_unlock(&tasks_lock);
   return task;
@@ -67,15 +74,17 @@ static void first_switch(SpTask *task) {
   if (sigaltstack(NULL, &existing) == 0 && existing.ss_flags & SS_DISABLE)
     sigaltstack(&(stack_t){.ss_sp = (void *)task->mMemory, .ss_size = SIGNAL_STACK}, NULL);
   enter_go(task);
-  sp_gate_first(task, task);
+  if ((sp_goroutine = (void *)task->mGoroutine)) {
+    sp_gate_switch(task);
+  } else {
+    sp_gate_first(task, task);
+  }
 }
 
-/* The task's Go side has ended. Go's own clean-up is done here rather than by its
- * destructor, so that it happens inside the gate. */
 static void end_task(SpTask *task) {
-  enter_go(task);
-  go_destructor(pthread_getspecific(go_key));
   leave_go(task);
+  task->mGoroutine = (uintptr_t)sp_goroutine;
+  sp_goroutine = NULL;
   sp_task = NULL;
   stack_t current;
   if (sigaltstack(NULL, &current) == 0 && current.ss_sp == (void *)task->mMemory) sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
@@ -83,8 +92,9 @@ static void end_task(SpTask *task) {
   SpTask **link = &tasks;
   while (*link != task) link = (SpTask **)&(*link)->mNext;
   *link = (SpTask *)task->mNext;
+  task->mNext = (uintptr_t)spare_tasks;
+  spare_tasks = task;
   pthread_mutex_unlock(&tasks_lock);
-  munmap((void *)task->mMemory, TASK_MEMORY);
 }
 
 static void thread_exits(void *task) {
@@ -92,13 +102,11 @@ static void thread_exits(void *task) {
   end_task(task);
 }
 
-/* Go's one call of pthread_key_create comes here. glibc clears a thread's values in
- * the order of their keys, so Go's is still set when our destructor runs. */
+/* Go's one call of pthread_key_create comes here. Its destructor would end the Go side. */
 int sp_go_key_create(pthread_key_t *key, void (*destructor)(void *)) {
+  (void)destructor;
   int error = pthread_key_create(&exit_key, thread_exits);
-  if (!error) error = pthread_key_create(&go_key, NULL);
-  *key = go_key, go_destructor = destructor;
-  return error;
+  return error ? error : pthread_key_create(key, NULL);
 }
 
 uintptr_t sp_request(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uint32_t op) {
@@ -106,7 +114,7 @@ uintptr_t sp_request(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr
   SpTask *known = sp_task, *task = known;
   if (!task) {
     if (!sp_shared.mStarted) barf("a function of the runtime was called before hs_init");
-    if (!(task = new_task(0))) sp_thread_refused(ENOMEM);
+    task = new_task(0);
     pthread_setspecific(exit_key, task);
   }
   task->mOp = op;
@@ -148,7 +156,7 @@ void sp_thread_refused(int error) {
 void sp_start_task(uintptr_t job, SpTask **started) {
   int saved = errno;
   pthread_t thread;
-  int error = (*started = new_task(job)) ? pthread_create(&thread, NULL, run_job, *started) : ENOMEM;
+  int error = pthread_create(&thread, NULL, run_job, *started = new_task(job));
   if (error) sp_thread_refused(error);
   pthread_detach(thread);
   errno = saved;

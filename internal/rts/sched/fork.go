@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
 
@@ -24,6 +25,7 @@ func (t *Task) Fork() int {
 	}
 	child := int(t.CallC(abi.Sym.Fork, 0, 0, 0))
 	if child == 0 {
+		host.NameThisThread(host.ProgramName) // it may have been a worker
 		t.forgetOtherTasks()
 		t.Cap.killAll()
 		rt.WithStats(func(r *stats.Recorder) { r.Reset(Now()) })

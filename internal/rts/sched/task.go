@@ -40,7 +40,7 @@ type Task struct {
 
 func taskOf(t *abi.TSO) *Task { return abi.At[Task](t.Task) }
 
-// Serve is the whole life of a thread's Go side. g's machine side has made its
+// Serve is the Go side of one thread, until that ends. g's machine side has made its
 // first request, unless the runtime started the thread.
 func (rt *Runtime) Serve(g *gate.Task) {
 	t := abi.At[Task](g.Job)

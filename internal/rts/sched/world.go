@@ -62,7 +62,12 @@ func (t *Task) othersStopped(tries int) bool {
 // accepted. That thread's task may be holding another one, and be paused on it.
 func (rt *Runtime) revoke(c *Cap) bool {
 	owner, chosen := c.owner.Load(), c.chosen
-	return owner != nil && chosen != nil && chosen.Task == abi.AddrOf(owner) && owner.granted.CompareAndSwap(c, nil)
+	if owner == nil || chosen == nil || chosen.Task != abi.AddrOf(owner) || !owner.granted.CompareAndSwap(c, nil) {
+		return false
+	}
+	c.chosen = nil
+	c.pushInterrupted(chosen)
+	return true
 }
 
 // StopWorld stops the world, however many others do so first.

@@ -49,7 +49,7 @@ func (r *report) printMachineReadable() {
 func (r *report) threadedPairs() {
 	t, s := r.final.Tasks, r.final.Sparks
 	r.count("bound_task_count", uint64(t.Bound))
-	r.count("sparks_count", s.Created)
+	r.count("sparks_count", s.Created+s.Dud+s.Overflowed)
 	r.count("sparks_converted", s.Converted)
 	r.count("sparks_overflowed", s.Overflowed)
 	r.count("sparks_dud ", s.Dud) // stock's key has the space

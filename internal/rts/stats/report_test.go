@@ -58,7 +58,7 @@ func TestThreadedSummary(t *testing.T) {
 		f.Threaded, f.Capabilities = true, 2
 		f.Tasks.Bound, f.Tasks.PeakWorkers, f.Tasks.Workers = 1, 4, 5
 		s := &f.Sparks
-		s.Created, s.Converted, s.Overflowed, s.Dud, s.Collected, s.Fizzled = 15, 1, 2, 3, 4, 5
+		s.Created, s.Converted, s.Overflowed, s.Dud, s.Collected, s.Fizzled = 10, 1, 2, 3, 4, 5
 	}), `
   Parallel GC work balance: 50.00% (serial 0%, perfect 100%)
 

@@ -47,7 +47,7 @@ func (r *report) printParallelism() {
 	r.printf("  TASKS: %d (%d bound, %d peak workers (%d total), using -N%d)\n\n",
 		r.tasks(), t.Bound, t.PeakWorkers, t.Workers, r.final.Capabilities)
 	r.printf("  SPARKS: %d (%d converted, %d overflowed, %d dud, %d GC'd, %d fizzled)\n\n",
-		s.Created, s.Converted, s.Overflowed, s.Dud, s.Collected, s.Fizzled)
+		s.Created+s.Dud+s.Overflowed, s.Converted, s.Overflowed, s.Dud, s.Collected, s.Fizzled)
 }
 
 func (r *report) printTimes() {
