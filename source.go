@@ -6,5 +6,5 @@ import "embed"
 
 // Source holds every package that is linked into a Haskell program.
 //
-//go:embed internal/rts
+//go:embed internal/rts schedule
 var Source embed.FS

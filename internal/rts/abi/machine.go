@@ -34,7 +34,11 @@ type Machine struct {
 	NextID                    Addr // for MVars and TVars
 	Continuation              Addr // the code that a request goes on with
 	Pointers                  Addr // which of its arguments are pointers
-	Descriptor                SliceDescriptor
+	// NextPoint is the first write of the running thread's that Go must see.
+	NextPoint uint64
+	// Passed tells a primop in Cmm that its point has been dealt with.
+	Passed     Addr
+	Descriptor SliceDescriptor
 
 	// Other threads read or write the rest, so it has cache lines of its own.
 	_         [64]byte
@@ -52,8 +56,10 @@ type Machine struct {
 const (
 	// ModeParallel is set once there is a second capability; locks are skipped until then.
 	ModeParallel = 1 << iota
-	// ModeObserved sends synchronising primops through the gate.
+	// ModeObserved sends MVar operations through the gate.
 	ModeObserved
+	// ModeSeeded, which implies it, makes every synchronising primop a point.
+	ModeSeeded
 )
 
 // SparkPool is a ring that its capability fills at Tail and any capability

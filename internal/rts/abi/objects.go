@@ -97,6 +97,7 @@ type TSO struct {
 	StackWords uint32 // in all chunks, saturating
 	Cap        uint32
 	Ticket     uint32 // names it among the timers or descriptors
+	Points     uint64 // passed so far, in a seeded run
 }
 
 const allocCounterIndex = (offTSOAllocLimit - unsafe.Offsetof(TSO{}.counters)) / Word
@@ -160,6 +161,7 @@ type MVar struct {
 	Value   Closure
 	Lock    Lock
 	ID      uint32
+	Taker   uint64 // the thread that last took it, if deadlocks are being explained
 }
 
 // TVar is locked while Version is odd.

@@ -18,6 +18,7 @@ import (
 type Startup struct {
 	Argc, Argv               abi.Addr
 	Environment, Linked      abi.Addr // the strings of GHCRTS and -with-rtsopts
+	Trusted                  abi.Addr // that of SPINDLE_RTS
 	Allowed, Suggest, HsMain abi.Addr
 	DefaultsHook, GCDoneHook abi.Addr
 	GHCVersion               abi.Addr
@@ -33,6 +34,7 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	setArguments(t, options.ProgramArgs)
 	rt.GCDoneHook = startup.GCDoneHook
 	place(rt, options)
+	api.run.seed(rt, options)
 	rt.Configure(options, api.openStats(options))
 
 	for _, closure := range abi.Sym.Named() {
@@ -41,13 +43,14 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	t.CallC(abi.Sym.KeepRegistered, 0, 0, 0)
 	t.Lock()
 	startManagers(t)
+	t.Unlock()
 	rt.WithStats(func(r *stats.Recorder) { r.InitDone(sched.Now()) })
 	return 0
 }
 
 func describe(rt *sched.Runtime, s *Startup) flags.Program {
 	p := flags.Program{
-		Env: s.Environment.CString(), Linked: s.Linked.CString(), Allowed: flags.Level(s.Allowed),
+		Env: s.Environment.CString(), Linked: s.Linked.CString(), Trusted: s.Trusted.CString(), Allowed: flags.Level(s.Allowed),
 		Suggest: s.Suggest != 0, HsMain: s.HsMain != 0, Threaded: rt.Threaded,
 		Setuid:     syscall.Getuid() != syscall.Geteuid() || syscall.Getgid() != syscall.Getegid(),
 		Processors: host.AllowedProcessors(), WithinQuota: host.Processors,
@@ -123,17 +126,18 @@ func (api *API) end(t *sched.Task, _ args) abi.Addr {
 	return 0
 }
 
-// startManagers starts base's I/O and timer managers, and releases the task's capability.
+// startManagers starts base's I/O and timer managers. The task holds a capability
+// before and after.
 func startManagers(t *sched.Task) {
-	if !t.RT.Threaded {
+	if t.RT.Threaded {
+		t.StartMonitor()
+		t.RunIO(abi.Sym.StartIOManager)
 		t.Release()
-		return
+		// Otherwise the managers' first steps would race with main's.
+		t.AwaitQuiet()
+		t.Lock()
 	}
-	t.StartMonitor()
-	t.RunIO(abi.Sym.StartIOManager)
-	t.Release()
-	// Otherwise the managers' first steps would race with main's.
-	t.AwaitQuiet()
+	t.Begin()
 }
 
 // forkProcess takes where to keep the capability.
@@ -141,7 +145,6 @@ func forkProcess(t *sched.Task, a args) abi.Addr {
 	child := t.Fork()
 	if child == 0 {
 		startManagers(t)
-		t.Lock()
 	}
 	a[0].Store(abi.AddrOf(t.Cap))
 	return abi.Addr(child)

@@ -14,6 +14,7 @@ type args = [6]abi.Addr
 // API holds the state that only the C functions use.
 type API struct {
 	locks fileLocks
+	run   seededRun
 	// outputs are closed when the program ends.
 	outputs []func()
 }
@@ -29,7 +30,7 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "sp_resume", Handle: func(t *sched.Task, a args) abi.Addr { return abi.AddrOf(t.Resume(a[0] != 0)) }},
 		{Symbol: "sp_will_block", Handle: void((*sched.Task).WillBlock)},
 		{Symbol: "sp_lock", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.AddrOf(t.Lock()) }},
-		{Symbol: "sp_unlock", Handle: func(t *sched.Task, _ args) abi.Addr { return t.Unlock() }},
+		{Symbol: "sp_unlock", Handle: void((*sched.Task).Unlock)},
 		{Symbol: "sp_eval", Handle: eval},
 		{Symbol: "sp_allocate", Handle: func(t *sched.Task, a args) abi.Addr { return abi.Addr(t.Cap.New(abi.Info(a[0]), a[1])) }},
 		{Symbol: "sp_grow_remembered", Handle: void(func(t *sched.Task) { t.Cap.GrowRemembered() })},
@@ -37,6 +38,13 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "sp_collect", Handle: collect},
 		{Symbol: "sp_set_capabilities", Handle: setCapabilities},
 		{Symbol: "sp_fork_process", Handle: forkProcess},
+		{Symbol: "sp_wrote", Handle: func(t *sched.Task, a args) abi.Addr { t.Wrote(abi.Closure(a[0]), abi.Closure(a[1])); return 0 }},
+		{Symbol: "sp_await_virtually", Handle: awaitVirtually},
+		{Symbol: "sp_awaits", Handle: func(t *sched.Task, a args) abi.Addr { t.Awaits(int(int32(a[0]))); return 0 }},
+		{Symbol: "sp_connects", Handle: connects},
+		{Symbol: "sp_meets_outside", Handle: func(t *sched.Task, a args) abi.Addr { t.MeetsOutside(a[0].CString()); return 0 }},
+		{Symbol: "sp_start_bound", Handle: func(t *sched.Task, a args) abi.Addr { t.StartBound(a[0]); return 0 }},
+		{Symbol: "sp_seeded_run_ends", Handle: api.run.finish},
 		{Symbol: "sp_file_closed", Handle: func(t *sched.Task, a args) abi.Addr { t.FileClosed(int32(a[0])); return 0 }},
 		{Symbol: "rts_unsafeGetMyCapability", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.AddrOf(t.Cap) }},
 		{Symbol: "newCAF", Handle: newCAF},

@@ -86,6 +86,13 @@ type Options struct {
 
 	InstallSignalHandlers bool
 
+	Seed                             uint64
+	SeedSet, RandomSeed              bool
+	RealTime                         bool
+	Replay, Record, Story            string // file names
+	ReplayLoosely                    bool
+	ExplainDeadlocks, ExitOnDeadlock bool
+
 	threaded   bool
 	processors int
 	quota      func() int
@@ -181,3 +188,6 @@ func defaultMaxStack(memory uint64) uint64 {
 	}
 	return min(memory*8/10/wordSize, math.MaxUint32) * wordSize
 }
+
+// Seeded reports whether a seed or a saved schedule decides the order of threads.
+func (o *Options) Seeded() bool { return o.SeedSet || o.Replay != "" }

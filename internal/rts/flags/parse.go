@@ -55,6 +55,12 @@ func (ps *parser) run() *Exit {
 			return exit
 		}
 	}
+	if exit := ps.applyAll(strings.FieldsFunc(p.Trusted, func(r rune) bool { return r == '\n' }), All); exit != nil {
+		return exit
+	}
+	if o.Record+o.Story != "" && !o.Seeded() {
+		return ps.fail("--record and --story need --seed or --replay")
+	}
 	return ps.reconcile()
 }
 

@@ -25,6 +25,9 @@ type Program struct {
 	Env     string   // the value of GHCRTS
 	Linked  string   // the value of -with-rtsopts
 	Allowed Level
+	// Trusted is the value of SPINDLE_RTS: one option a line, applied last and at
+	// every level. It is how spindle explore runs a program that has no -rtsopts.
+	Trusted string
 
 	Suggest  bool // messages may suggest runtime options
 	HsMain   bool // GHC supplied main, so relinking is how to change Allowed

@@ -20,6 +20,7 @@ var table = []section{
 	{"Stacks", stackFlags},
 	{"Scheduling", schedulingFlags},
 	{"Parallelism", parallelFlags},
+	{"Repeatable runs", seedFlags},
 	{"Statistics", statisticsFlags},
 	{"Debugging", debuggingFlags},
 	{"Profiles and events", profilingFlags},

@@ -43,6 +43,8 @@ type Task struct {
 	Kept, Site abi.Addr
 	// Foreign is set while the task has no claim to touch the heap.
 	Foreign uint32
+	// Keeps asks C to publish Kept on its way out, when it is no longer in Go.
+	Keeps uint32
 	// Interruptible describes the last safe call.
 	Interruptible uint32
 	// Released is set while Go takes the task to be in a system call.
@@ -72,8 +74,14 @@ type Shared struct {
 	MonitorWanted uint32
 	// Hungry is set while an idle capability could be woken to run sparks.
 	Hungry uint32
+	// Signalled is set once a signal has come from outside the process.
+	Signalled uint32
 	// Virtual is set while the clock and waiting functions answer to a seed.
 	Virtual uint32
+	// Now is the virtual time in nanoseconds, and Slept the part that it jumped.
+	Now, Slept int64
+	// Farewell is a C string to print if the program fails. Only a seeded run has one.
+	Farewell abi.Addr
 	// First is the first capability's Machine.
 	First abi.Addr
 	// GoText bounds the code that Go compiled.

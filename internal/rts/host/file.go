@@ -1,6 +1,7 @@
 package host
 
 import (
+	"io"
 	"strconv"
 	"syscall"
 )
@@ -79,4 +80,25 @@ func DescribeFile(f File) (string, error) {
 	var buf [64]byte
 	n, err := syscall.Readlink("/proc/self/fd/"+strconv.Itoa(int(f)), buf[:])
 	return string(buf[:max(n, 0)]), err
+}
+
+// Open opens path for reading.
+func Open(path string) (File, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	return File(fd), err
+}
+
+// Read makes File an io.Reader.
+func (f File) Read(p []byte) (int, error) {
+	for {
+		switch n, err := syscall.Read(int(f), p); {
+		case err == syscall.EINTR:
+		case err != nil:
+			return 0, err
+		case n == 0:
+			return 0, io.EOF
+		default:
+			return n, nil
+		}
+	}
 }

@@ -150,6 +150,12 @@ static void *run_bound(void *action) {
 }
 
 int forkOS_createThread(HsStablePtr action) {
+  if (sp_threaded && sp_shared.mFarewell && sp_task->mForeign) {
+    Capability *cap = rts_lock();
+    sp_start_bound(action);
+    rts_unlock(cap);
+    return 0;
+  }
   pthread_t thread;
   int error = sp_threaded ? pthread_create(&thread, NULL, run_bound, action) : -1;
   if (!error) pthread_detach(thread);

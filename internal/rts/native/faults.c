@@ -22,6 +22,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
                           info->si_addr, (void *)pc, place.dli_fname ? place.dli_fname : "no file", culprit(pc));
     (void)!write(STDERR_FILENO, line, length);
   }
+  sp_say_farewell();
   raise(number); /* SA_RESETHAND has restored the default */
 }
 

@@ -21,6 +21,7 @@ intptr_t sp_fork(void) {
 }
 
 pid_t forkProcess(HsStablePtr *action) {
+  sp_note_outside("the program forked");
   Capability *cap = rts_lock();
   intptr_t child = sp_fork_process(&cap);
   if (child == 0) {

@@ -7,14 +7,6 @@
 
 static SpSite sites[4096];
 
-static inline void keep_capability(SpTask *task, SpMachine *machine) {
-  task->mKept = (uintptr_t)machine;
-  task->mForeign = 1;
-  task->mInGo = 0;
-  machine->mCalls++;
-  PUBLISH(&machine->mCaller, (uintptr_t)task);
-}
-
 static inline bool asked(SpMachine *machine) { return machine->mAttention & ~SP_WANTS_BACKSTOP; }
 
 void *suspendThread(StgRegTable *registers, bool interruptible) {
@@ -26,7 +18,7 @@ void *suspendThread(StgRegTable *registers, bool interruptible) {
   task->mInterruptible = interruptible;
   bool quick = site->mQuick >= SP_HOT_SITE && !sp_shared.mCrowded && !asked(machine) &&
                !(machine->mQueued && sp_shared.mMonitorWanted);
-  if (quick || sp_suspend()) keep_capability(task, machine);
+  if (quick || sp_suspend()) sp_keep_capability(task, machine);
   return task;
 }
 
@@ -47,19 +39,7 @@ Capability *rts_lock(void) { return (Capability *)sp_lock(); }
 
 void rts_unlock(Capability *cap) {
   (void)cap;
-  SpMachine *kept = sp_unlock();
-  if (kept) keep_capability(sp_task, kept);
-}
-
-/* ---- The write barrier: see Note [The write barrier] in package heap. ---- */
-
-void dirty_MUT_VAR(StgRegTable *registers, StgMutVar *var, StgClosure *old) {
-  (void)old;
-  if (__builtin_expect(var->header.info != &stg_MUT_VAR_CLEAN_info, 1)) return;
-  SpMachine *machine = sp_machine(registers);
-  var->header.info = &stg_MUT_VAR_DIRTY_info;
-  *(StgMutVar **)machine->mRemembered = var;
-  if ((machine->mRemembered += sizeof var) == machine->mRememberedEnd) sp_grow_remembered();
+  sp_unlock();
 }
 
 /* ---- Sparks ---- */

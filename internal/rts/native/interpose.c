@@ -23,13 +23,37 @@ static void about_to_wait(void) {
   if (in_safe_call()) sp_will_block();
 }
 
+/* In a seeded run, time is virtual. Each function tries without waiting, and then
+ * lets the scheduler say when to try again. */
+static bool is_virtual(void) { return sp_shared.mVirtual && sp_task; }
+
+static int64_t deadline_after(int64_t nanoseconds) {
+  return nanoseconds < 0 || nanoseconds > INT64_MAX - sp_shared.mNow ? INT64_MAX : sp_shared.mNow + nanoseconds;
+}
+
+/* Returns what `attempt` does, unless the wait has to be a real one. */
+#define TRY_VIRTUALLY(attempt, fds, count, nanoseconds) \
+  for (int64_t deadline = deadline_after(nanoseconds); is_virtual();) { \
+    int ready = attempt; \
+    if (ready != 0 || sp_shared.mNow >= deadline) return ready; \
+    uintptr_t outcome = sp_await_virtually(fds, count, deadline); \
+    if (outcome == SP_WAIT_FOR_REAL) break; \
+    if (outcome == SP_WAIT_INTERRUPTED) return errno = EINTR, -1; \
+  }
+
+static const int64_t MILLISECOND = 1000000, SECOND = 1000000000;
+
+static int64_t in_nanoseconds(time_t seconds, int64_t rest) { return seconds >= INT64_MAX / SECOND - 1 ? -1 : seconds * SECOND + rest; }
+
 /* base's I/O manager has just polled without waiting, so there is no point in trying that. */
 int epoll_wait(int epoll, struct epoll_event *events, int count, int timeout) {
+  TRY_VIRTUALLY(epoll_pwait(epoll, events, count, 0, NULL), (&(struct pollfd){epoll, POLLIN, 0}), 1, timeout * MILLISECOND)
   if (timeout != 0) about_to_wait();
   return epoll_pwait(epoll, events, count, timeout, NULL);
 }
 
 int poll(struct pollfd *fds, nfds_t count, int timeout) {
+  TRY_VIRTUALLY(__poll(fds, count, 0), fds, count, timeout * MILLISECOND)
   if (timeout != 0 && in_safe_call()) {
     int ready = __poll(fds, count, 0);
     if (ready != 0) return ready;
@@ -39,13 +63,26 @@ int poll(struct pollfd *fds, nfds_t count, int timeout) {
 }
 
 int select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *timeout) {
+  if (count == 0 && timeout) TRY_VIRTUALLY(0, NULL, 0, in_nanoseconds(timeout->tv_sec, timeout->tv_usec * 1000))
   if (!timeout || timeout->tv_sec || timeout->tv_usec) about_to_wait();
   return __select(count, readable, writable, failed, timeout);
 }
 
-int nanosleep(const struct timespec *duration, struct timespec *remaining) {
+static int sleep_until(int64_t nanoseconds, const struct timespec *duration, struct timespec *remaining) {
+  TRY_VIRTUALLY(0, NULL, 0, nanoseconds)
   about_to_wait();
   return __nanosleep(duration, remaining);
+}
+
+int nanosleep(const struct timespec *duration, struct timespec *remaining) {
+  int64_t nanoseconds = in_nanoseconds(duration->tv_sec, duration->tv_nsec), deadline = deadline_after(nanoseconds);
+  if (duration->tv_sec < 0 || duration->tv_nsec < 0 || duration->tv_nsec >= SECOND) return errno = EINVAL, -1;
+  int result = sleep_until(nanoseconds, duration, remaining);
+  if (result != 0 && remaining && is_virtual()) {
+    int64_t left = deadline > sp_shared.mNow ? deadline - sp_shared.mNow : 0;
+    *remaining = (struct timespec){left / SECOND, left % SECOND};
+  }
+  return result;
 }
 
 int usleep(useconds_t microseconds) {

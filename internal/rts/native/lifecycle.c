@@ -38,6 +38,7 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
       .mArgc = count,
       .mArgv = (uintptr_t)words,
       .mEnvironment = (uintptr_t)getenv("GHCRTS"),
+      .mTrusted = (uintptr_t)secure_getenv("SPINDLE_RTS"),
       .mLinked = (uintptr_t)config.rts_opts,
       .mAllowed = config.rts_opts_enabled,
       .mSuggest = config.rts_opts_suggestions,
@@ -46,6 +47,8 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
       .mGCDoneHook = (uintptr_t)config.gcDoneHook,
       .mGHCVersion = (uintptr_t)SPINDLE_GHC_VERSION,
   });
+  unsetenv("SPINDLE_RTS"); /* it is meant for this process, not for its children */
+  sp_watch_exit();
   if (RtsFlags.MiscFlags.install_signal_handlers) sp_install_default_signals();
   if (named) {
     /* The caller keeps its own strings, less the runtime's options. */
@@ -107,6 +110,8 @@ void shutdownHaskellAndExit(int status, int fast) {
 
 void shutdownHaskellAndSignal(int number, int fast) {
   end_unless(fast);
+  if (sp_shared.mFarewell) sp_seeded_run_ends();
+  sp_say_farewell();
   sigset_t one;
   sigemptyset(&one);
   sigaddset(&one, number);

@@ -15,6 +15,7 @@ void rtsDebugMsgFn(const char *format, va_list arguments) { vfprintf(stderr, for
 
 void rtsFatalInternalErrorFn(const char *format, va_list arguments) {
   print("internal error: ", format, arguments, "");
+  sp_say_farewell();
   abort();
 }
 

@@ -52,6 +52,7 @@ static void tell_scheduler(void) {
 static void on_signal(int number, siginfo_t *info, void *context) {
   (void)number, (void)context;
   int saved = errno, fd = LOAD(&timer_manager);
+  if (info->si_pid != getpid() || info->si_code > 0) sp_shared.mSignalled = 1;
   if (fd >= 0) {
     tell_timer_manager(fd, info);
   } else {
@@ -113,7 +114,11 @@ int stg_sig_install(int number, int code, void *mask) {
 }
 
 /* The process package calls these two around vfork, and in its child. */
-void blockUserSignals(void) { sigprocmask(SIG_BLOCK, &handled, &before_blocking); }
+void blockUserSignals(void) {
+  sp_note_outside("the program started another process");
+  sigprocmask(SIG_BLOCK, &handled, &before_blocking);
+}
+
 void unblockUserSignals(void) { sigprocmask(SIG_SETMASK, &before_blocking, NULL); }
 
 static void ignore(int number) { (void)number; }

@@ -30,6 +30,15 @@ extern pthread_mutex_t sp_tables;
 
 static inline SpMachine *sp_machine(void *registers) { return (SpMachine *)((char *)registers - SP_REGISTERS); }
 
+/* See Note [Safe calls] in package sched. */
+static inline void sp_keep_capability(SpTask *task, SpMachine *machine) {
+  task->mKept = (uintptr_t)machine;
+  task->mForeign = 1;
+  task->mInGo = 0;
+  machine->mCalls++;
+  PUBLISH(&machine->mCaller, (uintptr_t)task);
+}
+
 /* Answered in Go; package capi describes them. */
 void sp_init(SpStartup *startup);
 void sp_end(void);
@@ -38,7 +47,7 @@ uintptr_t sp_suspend(void);
 SpMachine *sp_resume(uintptr_t reclaimed);
 void sp_will_block(void);
 SpMachine *sp_lock(void);
-SpMachine *sp_unlock(void);
+void sp_unlock(void);
 uintptr_t sp_eval(uintptr_t way, Capability **cap, HaskellObj closure, HaskellObj *result);
 StgClosure *sp_allocate(const void *info, size_t bytes);
 void sp_grow_remembered(void);
@@ -46,6 +55,12 @@ void sp_wake_thief(void);
 void sp_collect(uintptr_t major);
 void sp_set_capabilities(uintptr_t n);
 intptr_t sp_fork_process(Capability **cap);
+uintptr_t sp_await_virtually(void *pollfds, uintptr_t count, int64_t deadline);
+void sp_awaits(int fd);
+uintptr_t sp_connects(const void *address, uintptr_t length);
+void sp_meets_outside(const char *cause);
+void sp_start_bound(HsStablePtr action);
+void sp_seeded_run_ends(void);
 void sp_file_closed(int fd);
 
 void sp_start_go(void);
@@ -59,6 +74,9 @@ void sp_thread_refused(int error) __attribute__((noreturn));
 void sp_futex_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds);
 void sp_futex_wake(uint32_t *word);
 void sp_keep_registered(void);
+void sp_note_outside(const char *cause);
+void sp_say_farewell(void);
+void sp_watch_exit(void);
 void sp_catch_faults(void);
 void sp_install_default_signals(void);
 void sp_remove_default_signals(void);

@@ -129,6 +129,10 @@ uintptr_t sp_request(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr
     first_switch(task);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
   }
+  if (task->mKeeps) {
+    task->mKeeps = 0;
+    sp_keep_capability(task, (SpMachine *)task->mKept);
+  }
   if (task->mForeign) leave_go(task);
   errno = saved;
   return task->mResult;

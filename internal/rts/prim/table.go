@@ -7,13 +7,20 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stm"
-	"github.com/spindle-rts/spindle/internal/rts/thread"
+	"github.com/spindle-rts/spindle/schedule"
 )
 
 type handler = func(*sched.Cap) abi.Addr
 
 func primop(symbol, args string, handle handler) sched.Request {
 	return sched.Request{Symbol: symbol, Args: args, Handle: handle, Primop: true}
+}
+
+// point is a primop before which a seeded run may switch threads.
+func point(kind schedule.Kind, symbol, args string, handle handler) sched.Request {
+	r := primop(symbol, args, handle)
+	r.Point, r.Kind = true, kind
+	return r
 }
 
 func internal(symbol string, handle handler) sched.Request {
@@ -34,6 +41,8 @@ func Requests() []sched.Request {
 		internal("sp_thaw", thaw),
 		internal("sp_claim", (*sched.Cap).Claim),
 		internal("sp_deliver", (*sched.Cap).Deliver),
+		internal("sp_before_peek", func(c *sched.Cap) abi.Addr { return c.BeforeFastPrimop(schedule.Peek) }),
+		internal("sp_before_modify", func(c *sched.Cap) abi.Addr { return c.BeforeFastPrimop(schedule.Modify) }),
 		internal("sp_rerun", (*sched.Cap).Rerun),
 
 		primop("sp_newByteArray", "n", newByteArray),
@@ -46,18 +55,18 @@ func Requests() []sched.Request {
 		primop("sp_copyArray", "pnpnn", copyArray),
 		primop("sp_thawArray", "p", thawArray),
 
-		primop("sp_takeMVar", "p", func(c *sched.Cap) abi.Addr { return c.TakeMVar(c.Arg(0).MVar()) }),
-		primop("sp_putMVar", "pp", func(c *sched.Cap) abi.Addr { return c.PutMVar(c.Arg(0).MVar(), c.Arg(1)) }),
-		primop("sp_readMVar", "p", func(c *sched.Cap) abi.Addr { return c.ReadMVar(c.Arg(0).MVar()) }),
-		primop("stg_tryTakeMVarzh", "p", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TryTakeMVar(c.Arg(0).MVar())) }),
-		primop("stg_tryPutMVarzh", "pp", tryPutMVar),
+		point(schedule.TakeMVar, "sp_takeMVar", "p", func(c *sched.Cap) abi.Addr { return c.TakeMVar(c.Arg(0).MVar()) }),
+		point(schedule.PutMVar, "sp_putMVar", "pp", func(c *sched.Cap) abi.Addr { return c.PutMVar(c.Arg(0).MVar(), c.Arg(1)) }),
+		point(schedule.ReadMVar, "sp_readMVar", "p", func(c *sched.Cap) abi.Addr { return c.ReadMVar(c.Arg(0).MVar()) }),
+		point(schedule.TryTakeMVar, "stg_tryTakeMVarzh", "p", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TryTakeMVar(c.Arg(0).MVar())) }),
+		point(schedule.TryPutMVar, "stg_tryPutMVarzh", "pp", tryPutMVar),
 		primop("stg_readIOPortzh", "p", readIOPort),
 		primop("stg_writeIOPortzh", "pp", tryPutMVar),
 
-		primop("stg_forkzh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Fork(c.Arg(0), -1).Closure()) }),
-		primop("stg_forkOnzh", "np", forkOn),
+		point(schedule.Fork, "stg_forkzh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Fork(c.Arg(0), -1).Closure()) }),
+		point(schedule.Fork, "stg_forkOnzh", "np", forkOn),
 		primop("stg_yieldzh", "", (*sched.Cap).Yield),
-		primop("stg_killThreadzh", "pp", func(c *sched.Cap) abi.Addr { return c.ThrowTo(c.Arg(0).TSO(), c.Arg(1)) }),
+		point(schedule.ThrowTo, "stg_killThreadzh", "pp", func(c *sched.Cap) abi.Addr { return c.ThrowTo(c.Arg(0).TSO(), c.Arg(1)) }),
 		primop("stg_raisezh", "p", raise),
 		primop("stg_raiseIOzh", "p", raise),
 		primop("stg_threadStatuszh", "p", threadStatus),
@@ -71,8 +80,8 @@ func Requests() []sched.Request {
 		primop("stg_getSparkzh", "", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TakeSpark()) }),
 		primop("stg_numSparkszh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, c.SparkCount()) }),
 
-		primop("sp_atomically", "p", func(c *sched.Cap) abi.Addr { return c.Atomically(c.Arg(0)) }),
-		primop("sp_commit", "p", (*sched.Cap).Commit),
+		point(schedule.Atomically, "sp_atomically", "p", func(c *sched.Cap) abi.Addr { return c.Atomically(c.Arg(0)) }),
+		point(schedule.Commit, "sp_commit", "p", (*sched.Cap).Commit),
 		primop("stg_retryzh", "", (*sched.Cap).Retry),
 		primop("sp_readTVar", "p", readTVar),
 		primop("sp_writeTVar", "pp", writeTVar),
@@ -112,8 +121,7 @@ func returnMaybe(c *sched.Cap, value abi.Closure) abi.Addr {
 }
 
 func checkFailedInPrimop(c *sched.Cap) abi.Addr {
-	thread.PushRetry(c.SaveStack().Stack, c.Continuation, uint8(c.Pointers), c.R[:abi.RetryCode-abi.RetryPlain]...)
-	c.LoadStack()
+	c.PushContinuation()
 	return c.CheckFailed()
 }
 

@@ -42,6 +42,7 @@ func labelThread(c *sched.Cap) abi.Addr {
 		copy(label.Bytes(), text)
 		t.Label = label
 		c.TouchThread(t)
+		c.Labelled(t)
 	}
 	c.EmitText(observe.ThreadLabelled, t, text)
 	return c.Return()

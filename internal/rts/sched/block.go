@@ -63,6 +63,7 @@ func (c *Cap) waitForMVar(m *abi.MVar, state abi.State, value abi.Closure) abi.A
 // take empties m, which is locked and full, and lets the next putter refill it.
 func (c *Cap) take(m *abi.MVar) abi.Closure {
 	value := m.Value
+	m.Taker = c.TSO.ID()
 	if putter := m.Waiters; putter != nil {
 		c.Dequeue(&m.Waiters, putter)
 		m.Value, putter.Value = putter.Value, 0
@@ -84,7 +85,9 @@ func (c *Cap) put(m *abi.MVar, value abi.Closure) {
 			m.Value = value
 			break
 		}
-		taken = t.State == abi.TakingMVar
+		if taken = t.State == abi.TakingMVar; taken {
+			m.Taker = t.ID()
+		}
 		c.Dequeue(&m.Waiters, t)
 		t.Value = value
 		c.TouchThread(t)

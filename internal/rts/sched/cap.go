@@ -106,7 +106,11 @@ func (c *Cap) load(t *abi.TSO) abi.Addr {
 		t.Flags |= abi.Unclaimed
 		c.ran = append(c.ran, t)
 	}
-	t.Cap = uint32(c.No)
+	if s := c.RT.seeded; s != nil {
+		s.enters(c, t)
+	} else {
+		t.Cap = uint32(c.No)
+	}
 	*t.AllocCounter() += c.counterOffset()
 	*c.task.errno = int32(t.Errno)
 	if t.Has(abi.AllocLimited) {
@@ -140,6 +144,9 @@ func (c *Cap) unload(why observe.Stop) *abi.TSO {
 	t.Errno = uint16(*c.task.errno)
 	t.Flags |= abi.Paused
 	c.TSO = nil
+	if s := c.RT.seeded; s != nil {
+		s.leaves(c, t, why)
+	}
 	if c.RT.Events != nil {
 		c.emitStop(t, why)
 	}
@@ -169,6 +176,12 @@ func (c *Cap) PushRepeat() {
 	c.LoadStack()
 }
 
+// PushContinuation is PushRepeat for a primop in Cmm that has left its own address.
+func (c *Cap) PushContinuation() {
+	thread.PushRetry(c.SaveStack().Stack, c.Continuation, uint8(c.Pointers), c.R[:abi.RetryCode-abi.RetryPlain]...)
+	c.LoadStack()
+}
+
 // Claim is Context.Claim for the running thread, which must be resumable.
 func (c *Cap) Claim() abi.Addr {
 	c.Context.Claim(c.SaveStack(), thread.ClaimOptions{Restart: true})
@@ -178,7 +191,9 @@ func (c *Cap) Claim() abi.Addr {
 // NewThread returns a thread that is not yet in any queue.
 func (c *Cap) NewThread() *abi.TSO {
 	t := c.Create(c.RT.lastID.Add(1))
-	t.Cap = uint32(c.No)
+	if t.Cap = uint32(c.No); c.RT.seeded != nil && c.RT.seeded.active {
+		c.RT.seeded.placeNew(t)
+	}
 	c.emit(observe.ThreadCreated, t, 0, 0)
 	return t
 }
@@ -197,12 +212,12 @@ func (c *Cap) Fork(action abi.Closure, on int) *abi.TSO {
 	thread.PushAction(t, action)
 	if on >= 0 {
 		t.Flags |= abi.Pinned
-		t.Cap = uint32(on % c.RT.enabled)
+		t.Cap = uint32(on % c.RT.Capabilities())
 	}
 	c.enqueue(t, c.TSO.Has(abi.Urgent) && c.TSO.Task == 0)
 	c.RT.monitor.start(c.task)
 	// Give the child a turn soon: a loop that forks should not outrun its children.
-	if soon := c.Allocated() + forkGrace; soon < c.sliceEnd && c.RT.slice != noSlice {
+	if soon := c.Allocated() + forkGrace; soon < c.sliceEnd && c.RT.slice != noSlice && c.RT.seeded == nil {
 		c.sliceEnd = soon
 		c.setLimit(0)
 	}

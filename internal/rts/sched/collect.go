@@ -57,6 +57,12 @@ func (t *Task) Collect(major, insist bool) {
 	}
 	rt.collection.report.Sync = host.Elapsed() - asked
 	outcome := t.collectStopped(major)
+	if rt.seeded != nil {
+		rt.seeded.advance(c)
+	}
+	if len(outcome.Deadlocked) > 0 && rt.explaining() {
+		rt.explain("nothing can wake these threads, so each gets an exception", outcome.Deadlocked)
+	}
 	for _, stuck := range outcome.Deadlocked {
 		c.resolveDeadlock(stuck)
 	}
@@ -233,7 +239,7 @@ func (t *Task) End() {
 	}
 	t.RunCFinalizers(rt.Collector.TakeCFinalizers())
 
-	final := stats.Final{Allocated: rt.Allocated(), Threaded: rt.Threaded, Capabilities: rt.enabled, InUse: uint64(rt.Heap.Resident())}
+	final := stats.Final{Allocated: rt.Allocated(), Threaded: rt.Threaded, Capabilities: rt.Capabilities(), InUse: uint64(rt.Heap.Resident())}
 	final.Tasks = rt.taskCounts
 	final.Tasks.Bound = int(rt.taskCount.Load()) - rt.workers - rt.monitor.count()
 	for _, c := range rt.caps {

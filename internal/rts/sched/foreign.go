@@ -62,7 +62,10 @@ type callIn struct {
 func (t *Task) Suspend() bool {
 	rt, c := t.RT, t.Cap
 	site := abi.At[gate.Site](t.gate.Site)
-	eager := site.Eager > 0
+	if rt.seeded != nil {
+		rt.seeded.restoreDescriptor(c)
+	}
+	eager := site.Eager > 0 && rt.seeded == nil
 	if eager {
 		site.Eager--
 	} else if site.Blocked == 0 && site.Quick < gate.HotSite {
@@ -99,6 +102,9 @@ func (c *Cap) detach(caller *Task) {
 	if caller.gate.Interruptible != 0 {
 		state = abi.InInterruptibleCall
 	}
+	if s := c.RT.seeded; s != nil {
+		s.leaves(c, t, stopFor(state))
+	}
 	c.emit(observe.ThreadStops, t, uint64(stopFor(state)), 0)
 	t.State = state
 	// A thrower sets Pending and then reads the state. With a fence on both sides
@@ -118,6 +124,7 @@ func (rt *Runtime) retake(c *Cap) *Task {
 		return nil
 	}
 	victim := abi.At[Task](abi.At[gate.Task](g).Owner)
+	victim.inRealCall = true
 	if victim.gate.HoldsGo() {
 		victim.stuck = true
 		rt.countStuck(1)
@@ -143,7 +150,7 @@ func (t *Task) settle() {
 	if t.computing {
 		t.RT.computing--
 	}
-	t.stuck, t.computing = false, false
+	t.stuck, t.computing, t.inRealCall = false, false, false
 }
 
 // reclaim takes back the capability that the task kept, if it still has it.
@@ -165,6 +172,7 @@ func (t *Task) WillBlock() {
 	rt.mu.Lock()
 	t.settle()
 	if c != nil {
+		t.inRealCall = true
 		t.drop().detach(t)
 		rt.release(t, c)
 	}
@@ -181,6 +189,7 @@ func (t *Task) Resume(reclaimed bool) *Cap {
 		rt.mu.Lock() // whoever retook the capability has finished with t.calls
 		back := t.calls[len(t.calls)-1]
 		rt.mu.Unlock()
+		t.waitedReally = t.inRealCall
 		t.acquire(back.cap, back.pinned)
 		c = t.Cap
 	}
@@ -206,8 +215,8 @@ func (c *Cap) reattach(task *Task, waited bool) {
 	t.Lock.Release()
 	if waited {
 		t.Flags |= abi.Urgent
-		if c.Queued > 0 {
-			c.RT.outside.Store(true)
+		if s := c.RT.seeded; s == nil && c.Queued > 0 || s != nil && s.active && task.waitedReally {
+			c.RT.taint("a foreign call blocked in real time")
 		}
 	}
 	c.load(t)
@@ -220,6 +229,9 @@ func (c *Cap) reattach(task *Task, waited bool) {
 // it, since a signal may come just before the call.
 func (t *Task) interruptCall() {
 	t.interrupt.Store(true)
+	if s := t.RT.seeded; s != nil && (s.interrupt(t) || !t.inRealCall) {
+		return
+	}
 	host.Thread(t.gate.Thread).Interrupt()
 	t.RT.monitor.interrupting.Store(true)
 	t.RT.monitor.wake()
@@ -241,6 +253,9 @@ func (t *Task) Lock() *Cap {
 	if rt.ended.Load() {
 		host.Fail("Haskell was entered after hs_exit")
 	}
+	if s := rt.seeded; s != nil && s.active {
+		rt.taint("a foreign thread called Haskell")
+	}
 	rt.mu.Lock()
 	want := rt.caps[max(t.Preferred, 0)%rt.enabled]
 	rt.mu.Unlock()
@@ -249,19 +264,17 @@ func (t *Task) Lock() *Cap {
 }
 
 // Unlock is rts_unlock. Inside a safe call the task keeps the capability, for the
-// next callback or the return; it then returns the Machine for C to publish.
-func (t *Task) Unlock() abi.Addr {
+// next callback or the return.
+func (t *Task) Unlock() {
 	c := t.Cap
 	if !t.mayKeep(c) {
 		t.passOn(nil, false)
-		return 0
+		return
 	}
-	t.drop()
 	if c.Queued > 0 {
 		t.RT.monitor.hurry()
 	}
-	t.gate.Kept = abi.AddrOf(&c.Machine)
-	return t.gate.Kept
+	t.keep()
 }
 
 func (t *Task) mayKeep(c *Cap) bool {
@@ -269,7 +282,7 @@ func (t *Task) mayKeep(c *Cap) bool {
 		return false
 	}
 	if len(t.calls) == 0 {
-		return !t.RT.Threaded
+		return !t.RT.Threaded || t.RT.seeded != nil
 	}
 	back := t.calls[len(t.calls)-1]
 	return !back.pinned || back.cap == c
@@ -321,5 +334,5 @@ func (rt *Runtime) Describe(t *abi.TSO) (abi.State, int) {
 	if state == abi.Running && abi.AddrOf(&c.Caller).LoadAtomic() != 0 && c.TSO == t {
 		state = abi.InForeignCall
 	}
-	return state, c.No
+	return state, int(t.Cap) % rt.Capabilities()
 }

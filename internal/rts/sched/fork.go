@@ -51,6 +51,9 @@ func (t *Task) forgetOtherTasks() {
 	rt.spinning.Store(0)
 	rt.workers, rt.computing = 0, 0
 	rt.monitor.reset()
+	if s := rt.seeded; s != nil {
+		s.waits, s.active = nil, false
+	}
 	for _, c := range rt.caps {
 		c.returners, c.chosen, c.watch = nil, nil, watch{}
 		c.Sparks.Head = c.Sparks.Tail

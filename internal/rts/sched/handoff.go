@@ -71,6 +71,10 @@ func (rt *Runtime) grantReturner(c *Cap) bool {
 }
 
 func (c *Cap) hasWork() bool {
+	// In virtual time the capability's owner does the waiting.
+	if s := c.RT.seeded; s != nil && s.active && !s.RealTime {
+		return true
+	}
 	return c.queued() > 0 || c.chosen != nil || c.attention()&^(wantsStop|wantsLook) != 0
 }
 

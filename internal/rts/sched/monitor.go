@@ -28,6 +28,7 @@ type monitor struct {
 // watch is what the monitor remembers of a capability.
 type watch struct {
 	calls    abi.Addr
+	callSeen time.Duration
 	lastCPU  time.Duration
 	callCPU  time.Duration // the caller's processor time when the call was first seen
 	switches uint64
@@ -40,6 +41,10 @@ const (
 	maxTick   = 10 * time.Millisecond
 	// callLimit is the processor time after which a call yields to waiting threads.
 	callLimit = 10 * time.Millisecond
+	// A seeded run would rather wait than lose its repeatability to a slow reader of
+	// its output or to a long computation in C.
+	seededPatience  = 20 * time.Millisecond
+	seededCallLimit = 2 * time.Second
 	// idleShare bounds idle collections to this fraction of the time.
 	idleShare = 100
 )
@@ -153,7 +158,7 @@ func (m *monitor) nap(t *Task, tick time.Duration) time.Duration {
 // collectIdle runs finalizers and finds deadlocks in a program that is waiting.
 func (t *Task) collectIdle() {
 	rt, start := t.RT, host.Elapsed()
-	rt.outside.Store(true)
+	rt.taint("a collection started while the program was idle")
 	t.Collect(true, true)
 	end := host.Elapsed()
 	rt.monitor.notBefore.Store(int64(end + max((end-start)*idleShare, rt.Options.IdleGCWait)))
@@ -212,9 +217,16 @@ func (m *monitor) inspectCall(t *Task, c *Cap, fresh, wanted bool) bool {
 		asleep = !fresh && cpu == c.watch.lastCPU
 	}
 	if c.watch.lastCPU = cpu; fresh || c.watch.callCPU == 0 {
-		c.watch.callCPU = cpu
+		c.watch.callCPU, c.watch.callSeen = cpu, host.Elapsed()
 	}
-	if !asleep && (!wanted || cpu-c.watch.callCPU < callLimit) {
+	limit := callLimit
+	if rt.seeded != nil {
+		limit = seededCallLimit
+	}
+	if asleep && rt.seeded != nil && (fresh || host.Elapsed()-c.watch.callSeen < seededPatience) {
+		asleep = false
+	}
+	if !asleep && (!wanted || cpu-c.watch.callCPU < limit) {
 		return false
 	}
 
@@ -230,8 +242,8 @@ func (m *monitor) inspectCall(t *Task, c *Cap, fresh, wanted bool) bool {
 		caller.computing = true
 		rt.computing++
 	}
-	if wanted {
-		rt.outside.Store(true)
+	if wanted || rt.seeded != nil {
+		rt.taint("a foreign call blocked in real time")
 	}
 	rt.release(t, c)
 	return true
@@ -248,7 +260,7 @@ func (m *monitor) inspectThread(t *Task, c *Cap, now time.Duration) {
 	if now-c.watch.since < maxTick || rt.slice == noSlice {
 		return
 	}
-	if c.queued() > 0 || rt.io.waiting > 0 {
+	if c.queued() > 0 || rt.io.waiting > 0 || rt.seeded != nil {
 		c.poke(WantsBackstop)
 	}
 	// The thread may be in a loop that cannot be stopped; more threads than

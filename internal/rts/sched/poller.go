@@ -61,6 +61,7 @@ func (c *Cap) AwaitFile(fd int32, state abi.State) abi.Addr {
 		return code
 	}
 	p := &c.RT.io
+	c.task.Awaits(int(fd))
 	if p.epoll == 0 {
 		p.open()
 	}
@@ -210,8 +211,8 @@ func (p *poller) poll(c *Cap) {
 			p.arm(c, event.Fd, w)
 		}
 	}
-	if busy && p.waiting != before {
-		c.RT.outside.Store(true)
+	if busy && p.waiting != before && c.RT.shared.Virtual == 0 {
+		c.RT.taint("a timer or a descriptor woke a thread in real time")
 	}
 }
 
@@ -247,7 +248,9 @@ func (c *Cap) startSignalHandlers() {
 		if info == 0 {
 			return
 		}
-		c.RT.outside.Store(true)
+		if c.RT.shared.Signalled != 0 {
+			c.RT.taint("a signal arrived")
+		}
 		number := abi.Addr(*info.Uint32()) // si_signo
 		c.spawn(c.Apply(abi.Sym.RunSignalHandlers, c.Box(abi.Sym.PtrCon, info), c.Box(abi.Sym.Int32Con, number)), true)
 	}

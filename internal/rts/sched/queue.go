@@ -83,7 +83,7 @@ func (c *Cap) queued() int { return int(abi.AddrOf(&c.Queued).LoadAtomic()) }
 func (c *Cap) push(t *abi.TSO, urgent bool) {
 	q := &c.queue
 	c.Acquire(&q.lock)
-	if urgent {
+	if urgent && c.RT.seeded == nil {
 		q.urgent.push(t)
 	} else {
 		q.ready.push(t)

@@ -24,6 +24,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
+	"github.com/spindle-rts/spindle/schedule"
 )
 
 // Request is one way for Haskell code to leave through the gate.
@@ -38,6 +39,9 @@ type Request struct {
 	// Primop is set if the thread can be stopped just before the request and make
 	// it again later.
 	Primop bool
+	// Point is set if a seeded run may switch threads before it, and Kind then says what it is.
+	Point bool
+	Kind  schedule.Kind
 }
 
 // Call is a C function that is answered in Go.
@@ -57,6 +61,8 @@ type Runtime struct {
 	// MainThread is a stable pointer to a weak pointer to the main thread.
 	MainThread abi.Addr
 	ForkHooks  []ForkHook
+	// Inherited is known only in a seeded run.
+	Inherited host.Inherited
 	// GCDoneHook is a C function to tell of each collection, or zero.
 	GCDoneHook abi.Addr
 	// Weaks guards the fields of every weak pointer against other capabilities.
@@ -97,6 +103,8 @@ type Runtime struct {
 	taskCounts  struct{ Bound, PeakWorkers, Workers int }
 	workers     int
 
+	seeded     *seeded // nil unless the run is
+	labels     map[uint64]string
 	monitor    monitor
 	io         poller
 	collection collection
@@ -154,6 +162,9 @@ func (rt *Runtime) Configure(o *flags.Options, recorder *stats.Recorder) {
 	rt.collection.configure(o)
 	rt.Heap.FixedBudget.Store(int64(rt.collection.policy.Budget()))
 	rt.resize(o.Capabilities)
+	if rt.seeded != nil && !rt.seeded.RealTime {
+		rt.shared.Virtual = 1
+	}
 	rt.fitGo()
 	rt.shared.First = abi.AddrOf(&rt.caps[0].Machine)
 }
@@ -162,7 +173,12 @@ func (rt *Runtime) Configure(o *flags.Options, recorder *stats.Recorder) {
 const defaultFirstStack = 512
 
 // Capabilities is the number that are enabled.
-func (rt *Runtime) Capabilities() int { return rt.enabled }
+func (rt *Runtime) Capabilities() int {
+	if rt.seeded != nil {
+		return rt.seeded.capabilities
+	}
+	return rt.enabled
+}
 
 // Allocated is the number of bytes allocated so far. It lags for capabilities
 // that are running.
@@ -214,9 +230,6 @@ type Placement interface {
 
 // SetPlacement must come before Configure.
 func (rt *Runtime) SetPlacement(p Placement) { rt.placement = p }
-
-// now is the clock that timers follow.
-func (rt *Runtime) now() time.Duration { return host.Elapsed() }
 
 // Processors is the number that the program may use.
 func (rt *Runtime) Processors() int { return host.Processors() }

@@ -27,6 +27,8 @@ func (t *Task) schedule(complete func() bool) {
 
 		var to *Task
 		switch {
+		case next == nil && c.attention()&^wantsHandOver != 0:
+			continue
 		case next == nil && !rt.Threaded:
 			rt.io.idle(c)
 			continue
@@ -57,6 +59,9 @@ func (t *Task) choose() *abi.TSO {
 	c := t.Cap
 	if c.attention()&wantsHandOver != 0 {
 		return nil
+	}
+	if s := t.RT.seeded; s != nil {
+		return s.pick(c)
 	}
 	if next := c.pop(); next != nil || !t.RT.Threaded {
 		return next
@@ -116,6 +121,10 @@ func (t *Task) run(next *abi.TSO) {
 			g.Resume(t.answer(), t.mode())
 		}
 		c = t.Cap // a safe call may have come back on another
+		if s := rt.seeded; s != nil {
+			s.restoreHp(c)
+			s.trueHp = 0
+		}
 		c.request = int(g.Op)
 		request := &rt.requests[g.Op]
 		if !request.Primop {
@@ -123,6 +132,8 @@ func (t *Task) run(next *abi.TSO) {
 		} else if c.Budget--; c.Budget < 0 || c.attention() != 0 {
 			c.PushRepeat()
 			code = c.Checkpoint()
+		} else if c.Mode >= abi.ModeSeeded && request.Point && c.beforePrimop(request.Kind, (*Cap).PushRepeat) {
+			code = 0
 		} else {
 			code = request.Handle(c)
 		}

@@ -20,8 +20,11 @@ const (
 )
 
 func (c *Cap) newSlice() {
-	c.sliceEnd = c.Allocated() + c.RT.slice
-	c.Budget = int64(c.RT.slice / requestCost)
+	length := c.RT.slice
+	if s := c.RT.seeded; s != nil {
+		length = s.sliceLength()
+	}
+	c.sliceEnd, c.Budget = c.Allocated()+length, int64(length/requestCost)
 }
 
 func (c *Cap) sliceOver() bool { return c.Allocated() >= c.sliceEnd || c.Budget < 0 }
@@ -30,7 +33,7 @@ func (c *Cap) sliceOver() bool { return c.Allocated() >= c.sliceEnd || c.Budget 
 // something to decide, but leaves room for need bytes.
 func (c *Cap) setLimit(need abi.Addr) {
 	room := c.sliceEnd - min(c.Allocated(), c.sliceEnd)
-	if c.RT.io.waiting > 0 {
+	if c.RT.io.waiting > 0 && c.RT.seeded == nil {
 		room = min(room, pollStep)
 	}
 	t := c.TSO
@@ -85,7 +88,7 @@ func (c *Cap) backstop(atYieldCheck bool) {
 		c.stalledAt, c.stalls = now, 0
 	} else if c.stalls++; atYieldCheck || c.stalls >= patience {
 		c.Budget, c.stalls = -1, 0
-		c.RT.outside.Store(true)
+		c.RT.taint("a loop that does not allocate was stopped by the clock")
 	}
 }
 
@@ -98,8 +101,13 @@ func (c *Cap) checkpoint(need abi.Addr) abi.Addr {
 		c.SetAllocCounter(int64(rt.Options.AllocLimitGrace))
 		c.deferException(t, abi.Sym.AllocLimitExceeded)
 	}
-	if rt.io.waiting > 0 {
+	s := rt.seeded
+	if rt.io.waiting > 0 && s == nil {
 		rt.io.poll(c)
+	}
+	if s != nil && s.handOver != 0 && s.afterWrite(c) {
+		c.setLimit(need)
+		return 0
 	}
 	if c.sliceOver() {
 		return c.endSlice()
@@ -111,7 +119,11 @@ func (c *Cap) checkpoint(need abi.Addr) abi.Addr {
 	c.unload(observe.HeapCheck)
 	c.keepPromise(t)
 	t.State = abi.Runnable
-	c.pushInterrupted(t)
+	if s != nil && s.settling {
+		c.push(t, false)
+	} else {
+		c.pushInterrupted(t)
+	}
 	c.setLimit(need)
 	return 0
 }
@@ -149,7 +161,7 @@ func (c *Cap) endSlice() abi.Addr {
 
 // Yield is yield#.
 func (c *Cap) Yield() abi.Addr {
-	if c.RT.io.waiting > 0 && c.Budget%16 == 0 {
+	if c.RT.io.waiting > 0 && c.Budget%16 == 0 && c.RT.seeded == nil {
 		c.RT.io.poll(c)
 	}
 	t := c.unload(observe.Yielded)

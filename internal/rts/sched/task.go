@@ -35,7 +35,10 @@ type Task struct {
 
 	// Guarded by Runtime.mu.
 	stuck, computing bool
-	interrupt        atomic.Bool
+	// inRealCall is set while it is in C without its capability, other than in a virtual wait.
+	inRealCall, waitedReally bool
+	wait                     wait
+	interrupt                atomic.Bool
 }
 
 func taskOf(t *abi.TSO) *Task { return abi.At[Task](t.Task) }

@@ -21,6 +21,9 @@ import (
 // been started again by then.
 func (t *Task) stopWorld() bool {
 	rt := t.RT
+	if rt.seeded != nil {
+		t.settleParked()
+	}
 	rt.mu.Lock()
 	if rt.stopper != nil {
 		rt.mu.Unlock()
@@ -160,7 +163,7 @@ func (t *Task) SetCapabilities(n int) {
 	rt.mu.Lock()
 	rt.resize(n)
 	rt.mu.Unlock()
-	for _, c := range rt.caps[n:] {
+	for _, c := range rt.caps[rt.enabled:] {
 		for moving := c.pop(); moving != nil; moving = c.pop() {
 			rt.home(moving).push(moving, false)
 		}
@@ -172,6 +175,9 @@ func (t *Task) SetCapabilities(n int) {
 // resize enables n capabilities. None is ever destroyed.
 func (rt *Runtime) resize(n int) {
 	policy := &rt.collection.policy
+	if rt.seeded != nil {
+		rt.seeded.capabilities, n = n, 1
+	}
 	for len(rt.caps) < n {
 		c := &Cap{RT: rt, No: len(rt.caps)}
 		c.Config, c.Waker = &rt.threads, c
@@ -190,6 +196,12 @@ func (rt *Runtime) resize(n int) {
 		rt.enabled = len(rt.caps)
 	}
 	for _, c := range rt.caps {
+		if rt.seeded != nil {
+			c.Mode |= abi.ModeSeeded
+		}
+		if rt.explaining() {
+			c.Mode |= abi.ModeObserved
+		}
 		if len(rt.caps) > 1 {
 			c.Mode |= abi.ModeParallel
 		}
@@ -203,6 +215,6 @@ func (rt *Runtime) resize(n int) {
 		rt.cpus = host.Processors() // one capability is not worth reading the quota for
 	}
 	rt.enabled = n
-	*abi.Sym.EnabledCapabilities.Uint32(), *abi.Sym.Capabilities.Uint32() = uint32(n), uint32(len(rt.caps))
+	*abi.Sym.EnabledCapabilities.Uint32(), *abi.Sym.Capabilities.Uint32() = uint32(rt.Capabilities()), uint32(max(len(rt.caps), rt.Capabilities()))
 	rt.updateHungry()
 }

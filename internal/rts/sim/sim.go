@@ -1,0 +1,125 @@
+// Package sim makes the scheduler's choices in a seeded run. It sees only numbers:
+// threads, and the points that each has passed.
+package sim
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/spindle-rts/spindle/schedule"
+)
+
+// Point is a place where another thread could run.
+type Point struct {
+	Thread uint64
+	// Index counts the thread's points, this one included.
+	Index uint64
+	Kind  schedule.Kind
+	// Object tells apart the variables that operations concern; zero is unknown.
+	Object uint64
+}
+
+// Runnable lists the threads that could run, the one that has waited longest first.
+type Runnable interface {
+	Len() int
+	ID(i int) uint64
+}
+
+// Plain is the choice of the plain policy: the thread stays if it can, and
+// otherwise the first runnable one goes next.
+const Plain = -1
+
+// Window is how many runnable threads a strategy chooses among. The others move
+// up in turn, so none starves.
+const Window = 64
+
+// Chooser is a source of decisions.
+type Chooser interface {
+	// Choose returns a position in r, or Plain. r is empty only for a replay.
+	Choose(p Point, r Runnable) int
+	// Next is the first of the thread's points after index that Choose must see
+	// if it is a write. Writes are too frequent to ask about each.
+	Next(thread, index uint64) uint64
+}
+
+// Never is the result of Next when no write matters.
+const Never = math.MaxUint64
+
+// ForSeed returns the strategy and the first time slice of a seed.
+func ForSeed(seed uint64) (_ Chooser, slice uint64) {
+	s := &strategy{random: rand.New(rand.NewPCG(seed, 0x5370696e646c65))}
+	r := s.random
+	s.odds = 2 << r.IntN(6)
+	switch r.IntN(4) {
+	case 0:
+		s.ranked = newPCT(r)
+	case 1:
+		s.ranked = newPOS(r)
+	}
+	// Short slices switch at ordinary heap checks, which finds races on arrays and
+	// pointers. Long ones let one thread get far ahead of another.
+	if slice = schedule.PlainSlice; r.IntN(2) == 0 {
+		slice = schedule.MinSlice<<r.IntN(8) + uint64(r.IntN(schedule.MinSlice))
+	}
+	return s, slice
+}
+
+// strategy is a random walk, or a ranked strategy that turns into one. The walk
+// switches less and less often as a run goes on, which keeps a long run fast and
+// its schedule short.
+type strategy struct {
+	random *rand.Rand
+	ranked ranked
+	points int
+	// One point in odds is a switch.
+	odds, switches, slowdownAt uint64
+	// countdown is the number of points before the next switch of a slowed walk.
+	countdown uint64
+}
+
+const (
+	// rankedPoints bounds a ranked strategy, which is not fair by itself.
+	rankedPoints = 20000
+	// eagerSwitches is how many switches come before the first slowdown.
+	eagerSwitches = 1000
+)
+
+func (s *strategy) Choose(p Point, r Runnable) int {
+	n := min(r.Len(), Window)
+	if n == 0 {
+		return Plain
+	}
+	if s.ranked != nil {
+		if s.points++; s.points < rankedPoints && s.switches < eagerSwitches {
+			choice := s.ranked.choose(p, r, n)
+			if choice != Plain && p.Kind.Preempts() {
+				s.switches++
+			}
+			return choice
+		}
+		s.ranked = nil
+	}
+	if s.slowed() {
+		if s.countdown > 0 && p.Kind != schedule.Write {
+			s.countdown--
+			return Plain
+		}
+		s.countdown = s.random.Uint64N(2 * s.odds)
+	} else if p.Kind.Preempts() && s.random.Uint64N(s.odds) != 0 {
+		return Plain
+	}
+	if s.switches++; s.switches >= eagerSwitches+s.slowdownAt {
+		s.slowdownAt, s.odds = s.slowdownAt+eagerSwitches/4, min(4*s.odds, 1<<16)
+	}
+	return s.random.IntN(n)
+}
+
+func (s *strategy) slowed() bool { return s.slowdownAt > 0 }
+
+func (s *strategy) Next(_, index uint64) uint64 {
+	if !s.slowed() {
+		return index
+	}
+	// The writes that are skipped stand for the countdown.
+	return index + s.countdown
+}
