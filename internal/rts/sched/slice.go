@@ -2,6 +2,7 @@ package sched
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
@@ -65,6 +66,13 @@ func (c *Cap) CheckFailed() abi.Addr {
 	if atomic.AndUint32(&c.Attention, ^uint32(WantsBackstop))&WantsBackstop != 0 {
 		c.backstop(need == 0)
 	}
+	c.burnFuse()
+	if c.Hp+need < c.Descriptor.Start && c.attention() == 0 && c.Budget >= 0 && !c.TSO.Has(abi.AllocLimited) {
+		// Only a poke made the check fail. When that came is not repeatable, so
+		// nothing may be decided here.
+		c.publishLimit(c.Descriptor.Start - 1)
+		return c.Return()
+	}
 	if c.Hp+need >= c.NurseryLimit() {
 		if need > c.NurserySize/2 && c.NurseryUsed() <= c.NurserySize/2 {
 			c.ResizeNursery(c.NurserySize + need)
@@ -72,7 +80,6 @@ func (c *Cap) CheckFailed() abi.Addr {
 			c.RequestCollection()
 		}
 	}
-	c.burnFuse()
 	return c.checkpoint(need)
 }
 
@@ -86,10 +93,18 @@ const patience = 20
 func (c *Cap) backstop(atYieldCheck bool) {
 	if now := c.Allocated() - abi.Addr(c.Budget); now != c.stalledAt {
 		c.stalledAt, c.stalls = now, 0
-	} else if c.stalls++; atYieldCheck || c.stalls >= patience {
+	} else if c.stalls++; (atYieldCheck || c.stalls >= patience) && c.othersWait() {
+		if s := c.RT.seeded; s != nil {
+			s.jump(c, c.RT.now()+time.Duration(c.stalls)*maxTick)
+		}
 		c.Budget, c.stalls = -1, 0
 		c.RT.taint("a loop that does not allocate was stopped by the clock")
 	}
+}
+
+func (c *Cap) othersWait() bool {
+	s := c.RT.seeded
+	return c.Queued > 0 || c.RT.io.waiting > 0 || s != nil && len(s.waits) > 0 && (s.earliest != Forever || s.foreign)
 }
 
 // Checkpoint decides whether the running thread, which is resumable, goes on.
