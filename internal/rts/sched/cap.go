@@ -28,6 +28,7 @@ type Cap struct {
 	fuseLit      uint64   // switches when the fuse was lit, plus one
 	stalledAt    abi.Addr // the logical clock at the last backstop
 	stalls       int
+	spinner      uint64 // the last thread that the backstop stopped
 	sparks       sparkCounts
 
 	_        [64]byte

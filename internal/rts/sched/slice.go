@@ -93,11 +93,11 @@ const patience = 20
 func (c *Cap) backstop(atYieldCheck bool) {
 	if now := c.Allocated() - abi.Addr(c.Budget); now != c.stalledAt {
 		c.stalledAt, c.stalls = now, 0
-	} else if c.stalls++; (atYieldCheck || c.stalls >= patience) && c.othersWait() {
+	} else if c.stalls++; (atYieldCheck || c.stalls >= patience || c.spinner == c.TSO.ID()) && c.othersWait() {
 		if s := c.RT.seeded; s != nil {
 			s.jump(c, c.RT.now()+time.Duration(c.stalls)*maxTick)
 		}
-		c.Budget, c.stalls = -1, 0
+		c.Budget, c.stalls, c.spinner = -1, 0, c.TSO.ID()
 		c.RT.taint("a loop that does not allocate was stopped by the clock")
 	}
 }
