@@ -22,7 +22,7 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
-	root.AddCommand(ghcCommand(), runCommand())
+	root.AddCommand(benchCommand(), ghcCommand(), runCommand())
 
 	ctx := cancelOnSignal()
 	err := root.ExecuteContext(ctx)

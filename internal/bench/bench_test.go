@@ -54,9 +54,9 @@ func TestMedian(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	var out strings.Builder
-	table := NewTable(&out, []Contender{{Name: "stock"}, {Name: "spindle"}})
-	table.Add("a", []Sample{{1, 10}, {2, 10}})
-	table.Add("b", []Sample{{4, 10}, {2, 40}})
+	table := NewTable(&out, []Contender{{Name: "stock"}, {Name: "spindle"}}, false)
+	table.Add("a", []Sample{{Seconds: 1, PeakMB: 10}, {Seconds: 2, PeakMB: 10}})
+	table.Add("b", []Sample{{Seconds: 4, PeakMB: 10}, {Seconds: 2, PeakMB: 40}})
 	table.Summarize()
 	assert.Equal(t, `
                               wall time, s |           peak memory, MB

@@ -20,8 +20,7 @@ func (c Contender) Way() program.Way {
 	return program.Way{Runtime: c.Runtime, Threaded: true}
 }
 
-// Compare returns the median sample of each contender. They take turns, so
-// that a change in the machine's load falls on all alike.
+// Compare returns the median sample of each contender.
 func Compare(ctx context.Context, b *program.Builder, m *Meter, p *program.Program, contenders []Contender, runs int) ([]Sample, error) {
 	exes := make([]string, len(contenders))
 	for i, c := range contenders {
@@ -31,25 +30,20 @@ func Compare(ctx context.Context, b *program.Builder, m *Meter, p *program.Progr
 		}
 	}
 
-	seconds, peaks := make([][]float64, len(contenders)), make([][]float64, len(contenders))
-	for range runs {
-		for i, c := range contenders {
-			s, err := m.Run(ctx, p, exes[i], slices.Concat(p.RTSFlags, c.RTSFlags))
-			if err != nil {
-				return nil, fmt.Errorf("on %s: %w", c.Name, err)
-			}
-			seconds[i], peaks[i] = append(seconds[i], s.Seconds), append(peaks[i], s.PeakMB)
+	samples, err := takeTurns(len(contenders), runs, func(i int) (Sample, error) {
+		s, err := m.Run(ctx, p, exes[i], slices.Concat(p.RTSFlags, contenders[i].RTSFlags))
+		if err != nil {
+			err = fmt.Errorf("on %s: %w", contenders[i].Name, err)
 		}
+		return s, err
+	})
+	if err != nil {
+		return nil, err
 	}
 
 	medians := make([]Sample, len(contenders))
-	for i := range medians {
-		medians[i] = Sample{median(seconds[i]), median(peaks[i])}
+	for i, s := range samples {
+		medians[i] = Sample{Seconds: median(wallTime.values(s)), CPUSeconds: median(cpuTime.values(s)), PeakMB: median(peakMemory.values(s))}
 	}
 	return medians, nil
-}
-
-func median(xs []float64) float64 {
-	xs = slices.Sorted(slices.Values(xs))
-	return (xs[(len(xs)-1)/2] + xs[len(xs)/2]) / 2
 }

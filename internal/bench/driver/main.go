@@ -28,6 +28,8 @@ var (
 	rtsFlags   = flag.String("rts", "-N1", "RTS `flags` for both runtimes, after NAME.rts; empty for NAME.rts alone")
 	oursFlags  = flag.String("spindle-rts", "", "further RTS `flags` for Spindle alone")
 	bigNursery = flag.Bool("A4m", false, "add a column for the stock runtime with -A4m, the default of later GHCs")
+	showCPU    = flag.Bool("cpu", false, "also show CPU time, user and system together")
+	seeded     = flag.Bool("seeded", false, "compare Spindle at -N1 --seed=1 with Spindle at -N1, in place of Spindle with stock")
 	hangLimit  = flag.Duration("hang", 2*time.Minute, "give up on a run that takes longer than this")
 )
 
@@ -70,7 +72,7 @@ func run(ctx context.Context) error {
 	}
 
 	fmt.Printf("GHC %s, -O2 -threaded, +RTS %q, %d CPUs, median of %d\n\n", builder.Toolchain.GHC.Version, *rtsFlags, runtime.NumCPU(), *runs)
-	table, failures := bench.NewTable(os.Stdout, contenders), 0
+	table, failures := bench.NewTable(os.Stdout, contenders, *showCPU), 0
 	for _, p := range programs {
 		row, err := bench.Compare(ctx, builder, meter, p, contenders, *runs)
 		switch {
@@ -90,13 +92,22 @@ func run(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("hello: %w", err)
 		}
-		fmt.Printf("\nhello world: stock %.2f ms and %.1f MB, spindle %.2f ms and %.1f MB, time ratio %.2f\n",
-			row[0].Seconds*1e3, row[0].PeakMB, row[1].Seconds*1e3, row[1].PeakMB, row[1].Seconds/row[0].Seconds)
+		fmt.Printf("\nhello world: %s, %s, time ratio %.2f\n",
+			startup(contenders[0], row[0]), startup(contenders[1], row[1]), row[1].Seconds/row[0].Seconds)
 	}
 	if failures > 0 {
 		return fmt.Errorf("%d of %d programs failed and are not in the means", failures, len(programs))
 	}
 	return nil
+}
+
+// startup describes what hello world costs a contender.
+func startup(c bench.Contender, s bench.Sample) string {
+	var cpu string
+	if *showCPU {
+		cpu = fmt.Sprintf(" (%.2f ms of CPU)", s.CPUSeconds*1e3)
+	}
+	return fmt.Sprintf("%s %.2f ms%s and %.1f MB", c.Name, s.Seconds*1e3, cpu, s.PeakMB)
 }
 
 // choosePrograms applies -only. The second list is hello world, or empty.
@@ -126,6 +137,12 @@ func chooseContenders() []bench.Contender {
 	contenders := []bench.Contender{
 		{Name: "stock", Runtime: program.Stock, RTSFlags: strings.Fields(*rtsFlags)},
 		{Name: "spindle", Runtime: program.Spindle, RTSFlags: strings.Fields(*rtsFlags + " " + *oursFlags)},
+	}
+	if *seeded {
+		normal := contenders[1]
+		normal.RTSFlags = append(normal.RTSFlags, "-N1")
+		withSeed := bench.Contender{Name: "seeded", Runtime: program.Spindle, RTSFlags: slices.Concat(normal.RTSFlags, []string{"--seed=1"})}
+		contenders = []bench.Contender{normal, withSeed}
 	}
 	if *bigNursery {
 		contenders = append(contenders, bench.Contender{Name: "stock-A4m", Runtime: program.Stock, RTSFlags: strings.Fields(*rtsFlags + " -A4m")})

@@ -1,6 +1,7 @@
 /* launcher REPORT PROGRAM ARGS...
  *
- * Runs a program and writes "WAIT-STATUS NANOSECONDS PEAK-KILOBYTES" to REPORT.
+ * Runs a program and writes to REPORT
+ * "WAIT-STATUS WALL-NANOSECONDS CPU-NANOSECONDS PEAK-KILOBYTES".
  *
  * Linux counts in a process's ru_maxrss the memory that it had before exec, so
  * a child of the Go driver would never seem smaller than the driver. A child of
@@ -17,6 +18,10 @@ static long long now(void) {
   struct timespec t;
   clock_gettime(CLOCK_MONOTONIC, &t);
   return t.tv_sec * 1000000000LL + t.tv_nsec;
+}
+
+static long long nanoseconds(struct timeval t) {
+  return t.tv_sec * 1000000000LL + t.tv_usec * 1000LL;
 }
 
 static int fail(const char *what) {
@@ -42,6 +47,7 @@ int main(int argc, char **argv) {
 
   FILE *report = fopen(argv[1], "w");
   if (!report) return fail(argv[1]);
-  fprintf(report, "%d %lld %ld\n", status, elapsed, usage.ru_maxrss);
+  long long cpu = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+  fprintf(report, "%d %lld %lld %ld\n", status, elapsed, cpu, usage.ru_maxrss);
   return fclose(report) == 0 ? 0 : fail(argv[1]);
 }
