@@ -12,9 +12,17 @@ override ARGS := $(value ARGS)
 spindle:
 	go build -o spindle ./cmd/spindle
 
-# Runs a small Haskell program on Spindle, and shows the runtime's statistics.
+# Finds, explains and replays a race in a test that passes on the stock runtime.
 demo: spindle toolchain
-	./spindle run examples/Tour.hs +RTS -s
+	@mkdir -p build/demo
+	@printf '\n== On the stock runtime, the test passes.\n'
+	"$${SPINDLE_GHC:-ghc}" -v0 -O -threaded -outputdir build/demo -o build/demo/stock examples/Tickets.hs
+	build/demo/stock
+	@printf '\n== Relinked with Spindle, it runs under many schedules.\n'
+	./spindle ghc -v0 -O -threaded -outputdir build/demo -o build/demo/tickets examples/Tickets.hs
+	./spindle explore --save build/demo/tickets.schedule build/demo/tickets </dev/null; test $$? = 1
+	@printf '\n== The saved schedule brings the bug back.\n'
+	build/demo/tickets +RTS --replay=build/demo/tickets.schedule; test $$? = 1
 
 test: toolchain
 	go test -timeout 30m ./...

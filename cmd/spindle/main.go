@@ -22,7 +22,7 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
-	root.AddCommand(benchCommand(), ghcCommand(), runCommand())
+	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand())
 
 	ctx := cancelOnSignal()
 	err := root.ExecuteContext(ctx)
@@ -47,6 +47,10 @@ func report(err error) int {
 	var stop stopped
 	if errors.As(err, &stop) {
 		return 128 + int(stop.signal)
+	}
+	var status exitStatus
+	if errors.As(err, &status) {
+		return int(status)
 	}
 	var failed *toolchain.GHCError
 	if errors.As(err, &failed) {
