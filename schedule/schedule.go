@@ -152,6 +152,8 @@ func (p *parser) line(line string) error {
 	switch {
 	case p.seen == 0 && words[0] != headerKeys[0]:
 		return errors.New("not a schedule: it must start with spindle-schedule, in UTF-8")
+	case strings.Contains(line, "\r"):
+		return errors.New("a carriage return with no line feed: save the file with LF or CRLF line ends")
 	case p.seen < len(headerKeys):
 		if want := headerKeys[p.seen]; words[0] != want || len(words) < 2 {
 			return fmt.Errorf("expected %s and its value, found %q", want, line)
@@ -178,7 +180,7 @@ func (p *parser) line(line string) error {
 
 func (p *parser) header(words []string, line string) error {
 	if words[0] == "program" {
-		_, quoted, _ := strings.Cut(line, words[1])
+		_, quoted, _ := strings.Cut(line[len(words[0]):], words[1])
 		name, err := strconv.Unquote(strings.TrimSpace(quoted))
 		if p.Program, p.Name = words[1], name; err != nil {
 			return errors.New("the program's name must be in double quotes")
