@@ -248,11 +248,6 @@ func TestSeededPollingEnds(t *testing.T) {
 	})
 }
 
-// seededFaults lists, by program/variant, what the runtime gets wrong under a seed. -pending runs them.
-var seededFaults = map[string]string{
-	"conc-no-omit-yields/N2": "a timeout around a loop that does not allocate never fires",
-}
-
 func TestSeededConformance(t *testing.T) {
 	skipOnStock(t)
 	t.Parallel()
@@ -269,9 +264,6 @@ func TestSeededConformance(t *testing.T) {
 			for _, v := range ways {
 				for _, seed := range seedFlags() {
 					t.Run(v.name+"/"+seed[2:], func(t *testing.T) {
-						if fault, ok := seededFaults[p.Name+"/"+v.name]; ok && !*runPending {
-							t.Skip(fault)
-						}
 						check(t, p, variant{v.name, v.threaded, slices.Concat(v.flags, []string{seed})})
 					})
 				}

@@ -119,7 +119,7 @@ func (r *seededRun) seed(rt *sched.Runtime, o *flags.Options) {
 			host.Warn("running with +RTS --seed=%d", header.Seed)
 		}
 		seeding.Chooser, header.Slice = sim.ForSeed(header.Seed)
-		r.farewell = fmt.Appendf(nil, "%s: the seed of this run was %d; repeat it with +RTS --seed=%[2]d%s -RTS\n\x00", host.ProgramName, header.Seed, capabilitiesFlag(o))
+		r.farewell = fmt.Appendf(nil, "%s: the seed of this run was %d; repeat it with +RTS --seed=%[2]d%s -RTS\n\x00", host.ProgramName, header.Seed, otherFlags(o))
 	}
 	gate.Process().Farewell = abi.AddrOf(&r.farewell[0])
 	seeding.Slice = header.Slice
@@ -129,11 +129,15 @@ func (r *seededRun) seed(rt *sched.Runtime, o *flags.Options) {
 	rt.Seed(seeding)
 }
 
-func capabilitiesFlag(o *flags.Options) string {
-	if o.Capabilities == 1 {
-		return ""
+// otherFlags are those that a seed needs beside it.
+func otherFlags(o *flags.Options) (text string) {
+	if o.Capabilities != 1 {
+		text = fmt.Sprint(" -N", o.Capabilities)
 	}
-	return fmt.Sprint(" -N", o.Capabilities)
+	if o.RealTime {
+		text += " --real-time"
+	}
+	return text
 }
 
 func (r *seededRun) openFiles(o *flags.Options, header schedule.Header, seeding *sched.Seeding) {

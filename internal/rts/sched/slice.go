@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/stm"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
@@ -104,7 +105,7 @@ func (c *Cap) backstop(atYieldCheck bool) {
 
 func (c *Cap) othersWait() bool {
 	s := c.RT.seeded
-	return c.Queued > 0 || c.RT.io.waiting > 0 || s != nil && len(s.waits) > 0 && (s.earliest != Forever || s.foreign)
+	return c.Queued > 0 || c.RT.io.waiting > 0 || s != nil && len(s.waits) > 0 && (s.earliest != Forever || host.Poll(s.gather(), 0))
 }
 
 // Checkpoint decides whether the running thread, which is resumable, goes on.
