@@ -168,6 +168,8 @@ func (e *explorer) checkOptions(ctx context.Context) error {
 		return fmt.Errorf("%s does not start under a seed: %s", e.Program, printable(problem))
 	case !strings.Contains(o.stdout.String(), `("GHC RTS"`):
 		return fmt.Errorf("%s ignores %s; link it with this version of spindle ghc", e.Program, optionsVariable)
+	case e.Capabilities > 1 && !strings.Contains(o.stdout.String(), `"rts_thr`):
+		return fmt.Errorf("-N%d needs a program built with -threaded, and %s was not", e.Capabilities, e.Program)
 	}
 	return nil
 }

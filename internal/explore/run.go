@@ -96,6 +96,7 @@ type outcome struct {
 	taint, departure string
 	// followed is set if the runtime said that a failing run was a replay.
 	followed bool
+	took     time.Duration
 }
 
 // invocation is one way to start the program.
@@ -148,6 +149,7 @@ func (e *explorer) invoke(ctx context.Context, how invocation) (*outcome, error)
 	}
 	// A child that outlives the program may hold its output open.
 	cmd.WaitDelay = time.Second
+	start := time.Now()
 	err = cmd.Run()
 	if cmd.ProcessState != nil {
 		_ = killGroup() // usually nothing is left
@@ -158,7 +160,9 @@ func (e *explorer) invoke(ctx context.Context, how invocation) (*outcome, error)
 	if cmd.ProcessState == nil {
 		return nil, fmt.Errorf("cannot run %s: %w", e.Program, err)
 	}
-	return e.judge(cmd.ProcessState.Sys().(syscall.WaitStatus), killed, stdout, stderr.String()), nil
+	o := e.judge(cmd.ProcessState.Sys().(syscall.WaitStatus), killed, stdout, stderr.String())
+	o.took = time.Since(start)
+	return o, nil
 }
 
 func (e *explorer) judge(status syscall.WaitStatus, killed bool, stdout *capture, stderr string) *outcome {

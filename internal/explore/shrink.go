@@ -46,14 +46,15 @@ func shrink(s *schedule.Schedule, run attempt) (*schedule.Schedule, error) {
 	return k.best, k.err
 }
 
-// smaller counts short time slices as one preemption, since they are at least that.
-func smaller(a, b *schedule.Schedule) bool {
-	cost := func(s *schedule.Schedule) int {
-		if s.Slice != schedule.PlainSlice {
-			return s.Preemptions() + 1
-		}
-		return s.Preemptions()
+// cost counts short time slices as one preemption, since they are at least that.
+func cost(s *schedule.Schedule) int {
+	if s.Slice != schedule.PlainSlice {
+		return s.Preemptions() + 1
 	}
+	return s.Preemptions()
+}
+
+func smaller(a, b *schedule.Schedule) bool {
 	return cmp.Or(cmp.Compare(cost(a), cost(b)), cmp.Compare(b.Slice, a.Slice), cmp.Compare(len(a.Switches), len(b.Switches))) < 0
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spindle-rts/spindle/schedule"
@@ -28,7 +29,7 @@ const (
 	// stepsResumed are shown when a preempted thread goes on.
 	stepsResumed = 3
 	// Only the last mostEvents are kept.
-	mostEvents = 120
+	mostEvents = 80
 )
 
 // readStory picks the steps worth showing from a story of any length.
@@ -39,9 +40,12 @@ func readStory(r io.Reader, table symbols) ([]Event, error) {
 	}
 	var (
 		kept, recent []numbered
-		owed         int
-		preempted    = map[uint64]bool{}
-		labels       = map[uint64]string{}
+		// ending leaves out the printing and flushing with which most runs end.
+		ending    []numbered
+		printing  = map[uint64]bool{}
+		owed      int
+		preempted = map[uint64]bool{}
+		labels    = map[uint64]string{}
 	)
 	keep := func(n int) {
 		kept = last(append(kept, last(recent, n)...), mostEvents)
@@ -62,7 +66,13 @@ func readStory(r io.Reader, table symbols) ([]Event, error) {
 		if step.Label != "" {
 			labels[step.Thread] = step.Label
 		}
-		recent = last(append(recent, numbered{step, number}), stepsAtEnd)
+		recent = last(append(recent, numbered{step, number}), stepsBefore+1)
+		if step.At != schedule.Finishes && step.At != schedule.Waits {
+			printing[step.Thread] = table.inHandle(step.Code)
+		}
+		if !printing[step.Thread] || step.At == schedule.Blocks {
+			ending = last(append(ending, numbered{step, number}), stepsAtEnd)
+		}
 		switch {
 		case step.PreemptedFor != 0:
 			keep(stepsBefore + 1)
@@ -76,7 +86,9 @@ func readStory(r io.Reader, table symbols) ([]Event, error) {
 			owed--
 		}
 	}
-	keep(stepsAtEnd)
+	kept = append(kept, ending...)
+	slices.SortFunc(kept, func(a, b numbered) int { return a.number - b.number })
+	kept = slices.CompactFunc(kept, func(a, b numbered) bool { return a.number == b.number })
 
 	events := make([]Event, len(kept))
 	for i, s := range kept {

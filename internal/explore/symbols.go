@@ -66,12 +66,24 @@ func (s symbol) distance() int {
 	return 1
 }
 
+// threadStarters have the outermost frames of every thread, which say nothing about it.
+var threadStarters = []string{"GHC.TopHandler", "GHC.Conc.Sync", "Control.Concurrent"}
+
+// inHandle reports whether the innermost frame with a name belongs to base's Handles.
+func (t symbols) inHandle(code []uint64) bool {
+	for _, address := range code {
+		if s, name := t.lookup(address); name != "" {
+			return strings.HasPrefix(s.module, "GHC.IO.Handle") || s.module == "GHC.IO.FD"
+		}
+	}
+	return false
+}
+
 // where names the innermost of the frames that are closest to the user's own code.
 func (t symbols) where(code []uint64) (place string) {
 	best := 3
 	for _, address := range code {
-		// The outermost frames of every thread say nothing about it.
-		if s, name := t.lookup(address); name != "" && s.distance() < best && s.module != "GHC.TopHandler" && s.module != "GHC.Conc.Sync" {
+		if s, name := t.lookup(address); name != "" && s.distance() < best && !slices.Contains(threadStarters, s.module) {
 			best, place = s.distance(), name
 		}
 	}
