@@ -89,7 +89,7 @@ func (o *outcome) instead() string {
 	case !o.failed():
 		return "passed"
 	}
-	return "failed in another way: " + o.Symptom.String()
+	return "failed in another way: " + o.String()
 }
 
 func (f *Failure) show(e *explorer, o *outcome) {
