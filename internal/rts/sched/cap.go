@@ -33,6 +33,7 @@ type Cap struct {
 
 	_        [64]byte
 	switches uint64
+	owed     bool // it has not run a thread or looked for one since the world started
 	queue    runQueue
 	_        [64]byte
 
@@ -101,6 +102,7 @@ func (c *Cap) SetAllocCounter(n int64) { *c.TSO.AllocCounter() = n + c.counterOf
 func (c *Cap) load(t *abi.TSO) abi.Addr {
 	c.TSO = t
 	c.switches++
+	c.owed = false
 	c.TouchThread(t)
 	c.TouchStack(t.Stack)
 	if !t.Has(abi.Unclaimed) {

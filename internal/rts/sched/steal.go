@@ -72,6 +72,7 @@ func (c *Cap) search() *abi.TSO {
 	if !c.Parallel() || c.No >= rt.enabled {
 		return c.sparkThread()
 	}
+	c.owed = false
 	rt.searching.Add(1)
 	t := c.searchAWhile()
 	rt.searching.Add(-1)

@@ -41,6 +41,10 @@ func (t *Task) stopWorld() bool {
 	return true
 }
 
+// maxOwedTries bounds the wait for a capability that has not run since the last
+// stop. Without that wait, frequent collections could starve one that is slow to wake.
+const maxOwedTries = 2000
+
 func (t *Task) othersStopped(tries int) bool {
 	rt, stopped := t.RT, true
 	for _, c := range rt.caps {
@@ -54,7 +58,7 @@ func (t *Task) othersStopped(tries int) bool {
 				rt.setOwner(c, nil)
 			}
 			rt.mu.Unlock()
-		} else if tries%64 == 0 {
+		} else if tries%64 == 0 && (!c.owed || tries > maxOwedTries) {
 			c.poke(wantsStop)
 		}
 	}
@@ -86,6 +90,7 @@ func (t *Task) StartWorld() {
 	rt.stopper = nil
 	for _, c := range rt.caps {
 		atomic.AndUint32(&c.Attention, ^uint32(wantsStop))
+		c.owed = true
 		if c.paused.Swap(false) {
 			c.owner.Load().wake()
 		} else if c.hasWork() {
