@@ -47,6 +47,7 @@ func (t *Task) forgetOtherTasks() {
 	rt := t.RT
 	t.calls, t.callIns = nil, nil
 	rt.tasks, rt.idleWorkers, rt.puts, rt.quiet = []*Task{t}, nil, nil, nil
+	rt.insisting = nil
 	rt.taskCount.Store(1)
 	rt.spinning.Store(0)
 	rt.workers, rt.computing = 0, 0

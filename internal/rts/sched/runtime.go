@@ -92,6 +92,7 @@ type Runtime struct {
 	placement   Placement
 	idleWorkers []*Task
 	stopper     *Task
+	insisting   []*Task      // wait their turn to be stopper
 	quiet       *Task        // waits for every capability to be idle
 	puts        []abi.Addr   // stable pointers to MVars, from hs_try_putmvar
 	busy        atomic.Int32 // capabilities that have an owner

@@ -17,20 +17,19 @@ import (
 // capability with no thread loaded, and no lock. A running thread pauses at its
 // next heap check or request, so a loop that makes neither holds everyone up.
 
-// stopWorld reports false if another task stopped the world first. The world has
-// been started again by then.
+// stopWorld reports false if another task has stopped the world or is about to.
 func (t *Task) stopWorld() bool {
 	rt := t.RT
 	if rt.seeded != nil {
 		t.settleParked()
 	}
 	rt.mu.Lock()
-	if rt.stopper != nil {
+	if rt.stopper != nil || len(rt.insisting) > 0 && rt.insisting[0] != t {
 		rt.mu.Unlock()
 		t.pause()
 		return false
 	}
-	rt.stopper = t
+	rt.stopper, rt.insisting = t, without(rt.insisting, t)
 	rt.mu.Unlock()
 	for tries := 0; !t.othersStopped(tries); tries++ {
 		if tries > 5000 {
@@ -77,9 +76,17 @@ func (rt *Runtime) revoke(c *Cap) bool {
 	return true
 }
 
-// StopWorld stops the world, however many others do so first.
+// StopWorld stops the world. If another task is first, this one is next.
 func (t *Task) StopWorld() {
-	for !t.stopWorld() {
+	rt := t.RT
+	if t.stopWorld() {
+		return
+	}
+	rt.mu.Lock()
+	rt.insisting = append(rt.insisting, t)
+	rt.mu.Unlock()
+	for tries := 0; !t.stopWorld(); tries++ {
+		abi.Backoff(tries * 64)
 	}
 }
 
