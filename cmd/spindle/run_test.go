@@ -115,7 +115,7 @@ func TestRunNeedsASourceFile(t *testing.T) {
 	u.refused("not a Haskell source file", "run", ".")
 }
 
-func TestDemo(t *testing.T) {
+func TestTour(t *testing.T) {
 	example, err := filepath.Abs("../../examples/Tour.hs")
 	require.NoError(t, err)
 	want, err := os.ReadFile("../../examples/Tour.stdout")

@@ -1,11 +1,11 @@
 // Package gate switches an OS thread between its two sides.
 //
 // The machine side is the thread's own stack, where C and Haskell code run. The
-// Go side is one goroutine that is locked to the thread for life. They take
+// Go side is one goroutine that is locked to the thread until that ends. They take
 // turns like coroutines: the machine side leaves a request number in the Task
 // and switches, and the Go side answers by switching back.
 //
-// The Go side resumes the machine side in one of two ways. A hot switch does not
+// The Go side resumes the machine side as a Mode says. A hot switch does not
 // tell Go's scheduler, so it costs a few nanoseconds, but the thread keeps its Go
 // processor and Go cannot stop the world. A released switch counts as a system
 // call, and may block for as long as it likes.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // An old boxed array is in Collector.arrays unless its header says frozen and
@@ -40,7 +41,7 @@ func (w *worker) scanArray(c abi.Closure, t abi.Type) {
 	if heap.IsOld(c) {
 		var mutable bool
 		if flags, mutable = cleanArray(c, t); mutable {
-			w.arrays = append(w.arrays, c)
+			w.arrays = host.Append(w.arrays, c)
 		}
 		if t.IsArray() {
 			clear(c.Cards())

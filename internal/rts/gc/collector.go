@@ -15,6 +15,7 @@ package gc
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // World is what the collector needs from the scheduler. The world is stopped,
@@ -99,7 +100,7 @@ type generations struct{ young, old []abi.Closure }
 // take returns the objects that a collection must look at, for refiling.
 func (g *generations) take(major bool) []abi.Closure {
 	if major {
-		g.old = append(g.old, g.young...)
+		g.old = host.Extend(g.old, g.young)
 		g.young, g.old = g.old, g.young[:0]
 	}
 	list := g.young
@@ -111,9 +112,9 @@ func (g *generations) take(major bool) []abi.Closure {
 // element read.
 func (g *generations) file(c abi.Closure, young bool) {
 	if young {
-		g.young = append(g.young, c)
+		g.young = host.Append(g.young, c)
 	} else {
-		g.old = append(g.old, c)
+		g.old = host.Append(g.old, c)
 	}
 }
 
@@ -163,7 +164,7 @@ func (c *Collector) begin(world World, plan Plan) {
 	*o = Outcome{Deadlocked: o.Deadlocked[:0], Finalizers: o.Finalizers[:0], CFinalizers: o.CFinalizers[:0]}
 	for _, l := range h.Locals {
 		c.adopt(l)
-		c.arrays, l.Thawed = append(c.arrays, l.Thawed...), l.Thawed[:0]
+		c.arrays, l.Thawed = host.Extend(c.arrays, l.Thawed), l.Thawed[:0]
 		l.DropFixedRuns(plan.Major)
 		if plan.Major {
 			l.TakeRemembered()
@@ -185,8 +186,8 @@ func (c *Collector) begin(world World, plan Plan) {
 }
 
 func (c *Collector) adopt(l *heap.Local) {
-	c.threads.young, l.NewThreads = append(c.threads.young, l.NewThreads...), l.NewThreads[:0]
-	c.weaks.young, l.NewWeaks = append(c.weaks.young, l.NewWeaks...), l.NewWeaks[:0]
+	c.threads.young, l.NewThreads = host.Extend(c.threads.young, l.NewThreads), l.NewThreads[:0]
+	c.weaks.young, l.NewWeaks = host.Extend(c.weaks.young, l.NewWeaks), l.NewWeaks[:0]
 }
 
 // traceFromOld starts a minor collection from the old objects that may point to
@@ -198,7 +199,7 @@ func (c *Collector) traceFromOld(w *worker) {
 			w.push(slot | inOld)
 		}
 	}
-	w.objects = append(w.objects, c.agedStacks...)
+	w.objects = host.Extend(w.objects, c.agedStacks)
 	c.agedSlots, c.agedStacks = c.agedSlots[:0], c.agedStacks[:0]
 
 	for _, l := range c.Heap.Locals {
@@ -224,9 +225,9 @@ func (c *Collector) finish() {
 	h, o := c.Heap, &c.outcome
 	var tenured abi.Addr
 	for _, w := range c.workers {
-		c.arrays = append(c.arrays, w.arrays...)
-		c.agedSlots = append(c.agedSlots, w.agedSlots...)
-		c.agedStacks = append(c.agedStacks, w.agedStacks...)
+		c.arrays = host.Extend(c.arrays, w.arrays)
+		c.agedSlots = host.Extend(c.agedSlots, w.agedSlots)
+		c.agedStacks = host.Extend(c.agedStacks, w.agedStacks)
 		w.settle()
 		copied := w.aged + w.promoted
 		if copied+w.marked > 0 || w == c.workers[0] {

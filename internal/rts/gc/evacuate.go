@@ -5,6 +5,7 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // fate says what a collection has yet to do to keep an object.
@@ -226,7 +227,7 @@ func (w *worker) staticDone(q abi.Closure) bool {
 func (w *worker) markStatic(q abi.Closure) {
 	if link := q.StaticLink(); link != 0 && link.Load() != w.epoch {
 		link.Store(w.epoch)
-		w.objects = append(w.objects, q)
+		w.objects = host.Append(w.objects, q)
 	}
 }
 

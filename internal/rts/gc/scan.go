@@ -56,7 +56,7 @@ func (w *worker) expand(c abi.Closure, info abi.Info, old bool) {
 		w.pushRun(from, n, mutable)
 	case abi.MutPrim, abi.BlockingQueue:
 	default:
-		w.objects = append(w.objects, c)
+		w.objects = host.Append(w.objects, c)
 		return
 	}
 	if old && clean != 0 {
@@ -130,7 +130,7 @@ func (w *worker) scanStack(s *abi.Stack) {
 		// Its slots come and go, so the chunk is remembered whole.
 		s.Dirty, s.Aged = false, young
 		if young {
-			w.agedStacks = append(w.agedStacks, s.Closure())
+			w.agedStacks = host.Append(w.agedStacks, s.Closure())
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (w *worker) scanFrames(from, end, flags abi.Addr) (young bool) {
 		if p.IsYoung() {
 			young = true
 			if flags&inOld != 0 {
-				w.agedSlots = append(w.agedSlots, slot)
+				w.agedSlots = host.Append(w.agedSlots, slot)
 			}
 		}
 	}

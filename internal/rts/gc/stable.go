@@ -42,11 +42,11 @@ func (s *StablePointers) New(c abi.Closure) abi.Addr {
 	} else {
 		s.length++
 		s.table.Grow(s.length * abi.Word)
-		s.listed = append(s.listed, false)
+		s.listed = host.Append(s.listed, false)
 	}
 	*s.entry(i) = c
 	if !s.listed[i] {
-		s.listed[i], s.young = true, append(s.young, uint32(i))
+		s.listed[i], s.young = true, host.Append(s.young, uint32(i))
 	}
 	return i
 }
@@ -55,7 +55,7 @@ func (s *StablePointers) New(c abi.Closure) abi.Addr {
 func (s *StablePointers) Free(i abi.Addr) {
 	if i < s.length && *s.entry(i) != 0 {
 		*s.entry(i) = 0
-		s.free = append(s.free, uint32(i))
+		s.free = host.Append(s.free, uint32(i))
 	}
 }
 
@@ -121,11 +121,12 @@ func (t *nameTable) find(object abi.Closure) abi.Closure {
 }
 
 func (t *nameTable) add(n name) {
-	t.names = append(t.names, n)
+	t.names = host.Append(t.names, n)
 	first := len(t.names) - 1
 	if 2*len(t.names) > len(t.index) {
 		size := max(2*len(t.index), 64)
 		if size > cap(t.index) {
+			host.Discard(t.index)
 			t.index = make([]uint32, size)
 		}
 		t.index, first = t.index[:size], 0
@@ -172,11 +173,11 @@ func (s *StableNames) update(c *Collector) {
 		old = s.old.empty()
 	}
 	// An old name can turn young when its thunk is replaced by a young value.
-	young = append(young, old...)
+	young = host.Extend(young, old)
 	s.young.names = young[:0]
 	for _, n := range young {
 		if n.closure = c.Survivor(n.closure); n.closure == 0 {
-			s.free = append(s.free, n.number)
+			s.free = host.Append(s.free, n.number)
 			continue
 		}
 		if n.object != 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // Walker visits everything reachable without changing the heap. It shares no
@@ -54,7 +55,7 @@ func (k *Walker) follow(owner abi.Closure, slot abi.Addr, p abi.Closure) {
 	}
 	if word, bit := k.bit(p.Untag()); *word&bit == 0 {
 		*word |= bit
-		k.todo = append(k.todo, p.Untag())
+		k.todo = host.Append(k.todo, p.Untag())
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // A weak pointer is an ephemeron: its value and finalizer live if its key does,
@@ -21,7 +22,7 @@ func (c *Collector) traceWeakly(w *worker) {
 	weaks := c.weaks.take(c.plan.Major)
 	c.undecided = c.undecided[:0]
 	for i := range weaks {
-		c.undecided = append(c.undecided, int32(i))
+		c.undecided = host.Append(c.undecided, int32(i))
 	}
 	c.keepWeaks(w, weaks)
 	if c.reviveThreads(w) {
@@ -82,7 +83,7 @@ func (c *Collector) killWeaks(w *worker, weaks []abi.Closure) {
 		weak := w.current(weaks[i])
 		o.CFinalizers = appendCFinalizers(o.CFinalizers, weak)
 		if weak.Finalizer != 0 {
-			o.Finalizers = append(o.Finalizers, w.evacuate(weak.Finalizer, 0))
+			o.Finalizers = host.Append(o.Finalizers, w.evacuate(weak.Finalizer, 0))
 		}
 		weak.Key, weak.Value, weak.Finalizer, weak.CFinalizers = 0, 0, 0, nil
 		weaks[i] = 0
@@ -92,7 +93,7 @@ func (c *Collector) killWeaks(w *worker, weaks []abi.Closure) {
 // appendCFinalizers reads no header, so it works on objects that have been copied.
 func appendCFinalizers(calls []CCall, weak *abi.Weak) []CCall {
 	for f := weak.CFinalizers; f != nil; f = f.Next {
-		calls = append(calls, CCall{f.Function, f.First, f.Second})
+		calls = host.Append(calls, CCall{f.Function, f.First, f.Second})
 	}
 	return calls
 }
@@ -117,7 +118,7 @@ func (c *Collector) reviveThreads(w *worker) bool {
 	threads := c.threads.take(c.plan.Major)
 	for _, t := range threads {
 		if c.Survivor(t) == 0 && !t.TSO().Done() {
-			o.Deadlocked = append(o.Deadlocked, t.TSO())
+			o.Deadlocked = host.Append(o.Deadlocked, t.TSO())
 		}
 	}
 	for i := range o.Deadlocked {
@@ -166,7 +167,7 @@ func (k *keyWatch) follow(c *Collector, w *worker, weaks []abi.Closure) {
 		key, alive := w.locate(w.current(weaks[i]).Key)
 		key = key.Untag()
 		watched, known := k.keys[key]
-		k.links = append(k.links, watchLink{i, watched.head})
+		k.links = host.Append(k.links, watchLink{i, watched.head})
 		watched.head = int32(len(k.links))
 		if alive {
 			k.ready = append(k.ready, watched.head)

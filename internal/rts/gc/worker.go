@@ -131,7 +131,7 @@ func (w *worker) traceSlot(entry abi.Addr) {
 		slot.SetClosure(p)
 	}
 	if entry&inOld != 0 && p.IsYoung() {
-		w.agedSlots = append(w.agedSlots, slot)
+		w.agedSlots = host.Append(w.agedSlots, slot)
 	}
 	if w.aged+w.promoted+w.marked > w.nextPoll {
 		w.poll()

@@ -194,9 +194,9 @@ func (s *Blocks) sweepBlock(a abi.Addr) {
 	case free == linesPerBlock:
 		b.InUse, b.Used = false, 0
 		s.inUse--
-		s.free = append(s.free, a)
+		s.free = host.Append(s.free, a)
 	case free >= minFreeLines:
-		s.holed = append(s.holed, a)
+		s.holed = host.Append(s.holed, a)
 	}
 }
 
@@ -207,7 +207,7 @@ func (s *Blocks) Sweep() {
 		if blockOf(a).InUse {
 			s.sweepBlock(a)
 		} else {
-			s.free = append(s.free, a)
+			s.free = host.Append(s.free, a)
 		}
 	}
 }

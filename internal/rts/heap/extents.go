@@ -93,7 +93,7 @@ func (s *Extents) Alloc(size, align, offset abi.Addr) abi.Closure {
 	describe(first, pages, false)
 	start := abi.LargeBase + abi.Addr(first)<<pageShift
 	object := abi.Closure((start + offset).RoundUp(align) - offset)
-	s.young = append(s.young, extent{object, first, pages})
+	s.young = host.Append(s.young, extent{object, first, pages})
 	taken := abi.Addr(pages) << pageShift
 	s.used += taken
 	s.stale -= min(s.stale, taken)
@@ -196,14 +196,14 @@ func (s *Extents) BeginMarking() {
 		word, bit := MarkBit(e.object)
 		*word &^= bit
 	}
-	s.young, s.old = append(s.young, s.old...), s.old[:0]
+	s.young, s.old = host.Extend(s.young, s.old), s.old[:0]
 }
 
 // Sweep frees the young objects that are unmarked; the others become old.
 func (s *Extents) Sweep() {
 	for _, e := range s.young {
 		if Marked(e.object) {
-			s.old = append(s.old, e)
+			s.old = host.Append(s.old, e)
 		} else {
 			s.release(e)
 		}

@@ -3,13 +3,14 @@ package prim
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
 func makeWeak(c *sched.Cap, finalizer abi.Closure) abi.Addr {
 	weak := heap.Make[abi.Weak](&c.Local, abi.Sym.Weak)
 	weak.Key, weak.Value, weak.Finalizer = c.Arg(0), c.Arg(1), finalizer
-	c.NewWeaks = append(c.NewWeaks, weak.Closure())
+	c.NewWeaks = host.Append(c.NewWeaks, weak.Closure())
 	return c.ReturnValue(weak.Closure())
 }
 

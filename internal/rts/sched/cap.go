@@ -5,6 +5,7 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
 )
@@ -107,7 +108,7 @@ func (c *Cap) load(t *abi.TSO) abi.Addr {
 	c.TouchStack(t.Stack)
 	if !t.Has(abi.Unclaimed) {
 		t.Flags |= abi.Unclaimed
-		c.ran = append(c.ran, t)
+		c.ran = host.Append(c.ran, t)
 	}
 	if s := c.RT.seeded; s != nil {
 		s.enters(c, t)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/gc"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 )
 
@@ -50,6 +51,7 @@ func (r *ring) grow() {
 	for i := r.head; i < r.tail; i++ {
 		*r.at(i) = *old.at(i)
 	}
+	host.Discard(old.slots)
 }
 
 func (r *ring) pop() *abi.TSO {

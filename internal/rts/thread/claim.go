@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // Note [Claiming thunks]
@@ -94,7 +95,7 @@ func (c *Context) findUpdates(t *abi.TSO) claimed {
 			if f.Info() == abi.Sym.OwnedUpdateFrame {
 				c.Wrote(f.Updatee()) // compiled code stored its owner without a barrier
 			}
-			c.updates = append(c.updates, pendingUpdate{s, f})
+			c.updates = host.Append(c.updates, pendingUpdate{s, f})
 			f += abi.UpdateFrameSize
 		}
 	}

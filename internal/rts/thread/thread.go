@@ -9,6 +9,7 @@ package thread
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // Config is what all capabilities share.
@@ -41,7 +42,7 @@ func (c *Context) Create(id uint64) *abi.TSO {
 	t := heap.Make[abi.TSO](&c.Local, abi.Sym.TSO)
 	t.Stack, t.StackWords, t.Dirty = s, s.Words, true
 	t.SetID(id)
-	c.NewThreads = append(c.NewThreads, t.Closure())
+	c.NewThreads = host.Append(c.NewThreads, t.Closure())
 	return t
 }
 
