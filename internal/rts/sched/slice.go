@@ -182,6 +182,9 @@ func (c *Cap) Yield() abi.Addr {
 	}
 	t := c.unload(observe.Yielded)
 	c.keepPromise(t)
+	if c.Queued == 0 && c.Parallel() && t.Has(abi.Pinned) {
+		c.stealSurplus()
+	}
 	t.State = abi.Runnable
 	c.push(t, t.Has(abi.Urgent))
 	return 0

@@ -104,6 +104,17 @@ func (c *Cap) searchAWhile() *abi.TSO {
 	return nil
 }
 
+// stealSurplus finds work for a capability whose only thread yields. base's I/O
+// manager does that before it blocks, which costs a change of OS thread.
+func (c *Cap) stealSurplus() {
+	rt := c.RT
+	for i := 1; i < rt.enabled && rt.Options.Migrate && c.No < rt.enabled; i++ {
+		if victim := rt.caps[(c.No+i)%rt.enabled]; victim.queued() > 1 && c.steal(victim) {
+			return
+		}
+	}
+}
+
 // linger waits a moment, or until the capability has something to do.
 func (c *Cap) linger(d time.Duration) {
 	for end := host.Elapsed() + d; c.queued() == 0 && c.attention() == 0 && host.Elapsed() < end; {
@@ -119,8 +130,9 @@ func (c *Cap) steal(victim *Cap) bool {
 	}
 	q := &victim.queue
 	q.lock.Acquire()
-	loot := c.woken[:0]
+	loot, urgent := c.woken[:0], 0
 	for _, r := range [...]*ring{&q.urgent, &q.ready} {
+		urgent = len(loot)
 		want := len(loot) + (r.len()+1)/2
 		kept := max(r.head, r.tail-stealWindow)
 		for i := kept; i < r.tail; i++ {
@@ -135,9 +147,9 @@ func (c *Cap) steal(victim *Cap) bool {
 	}
 	victim.Queued -= abi.Addr(len(loot))
 	q.lock.Release()
-	for _, t := range loot {
+	for i, t := range loot {
 		c.emit(observe.ThreadMigrated, t, uint64(c.No), 0)
-		c.push(t, false)
+		c.push(t, i < urgent)
 	}
 	c.woken = loot
 	return len(loot) > 0
