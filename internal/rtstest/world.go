@@ -70,12 +70,12 @@ func (w *World) Root(c abi.Closure) *abi.Closure {
 }
 
 // Roots is part of gc.World. The capabilities' threads are roots too.
-func (w *World) Roots(v gc.Visitor, _ bool) {
-	for _, root := range w.roots {
-		v.Visit(root)
+func (w *World) Roots(visitor func(int) gc.Visitor, _ bool) {
+	for i, root := range w.roots {
+		visitor(i).Visit(root)
 	}
-	for _, l := range w.Heap.Locals {
-		gc.VisitThread(v, &l.TSO)
+	for i, l := range w.Heap.Locals {
+		gc.VisitThread(visitor(i), &l.TSO)
 	}
 }
 
@@ -87,7 +87,7 @@ func (w *World) Recruit(int) {
 	w.Recruited++
 	w.helpers.Go(func() {
 		for w.Collector.Sharing() {
-			if !w.Collector.Help() {
+			if !w.Collector.Help(-1) {
 				runtime.Gosched()
 			}
 		}

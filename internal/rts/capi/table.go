@@ -4,6 +4,7 @@ package capi
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
@@ -29,6 +30,7 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "sp_suspend", Handle: func(t *sched.Task, _ args) abi.Addr { return fromBool(t.Suspend()) }},
 		{Symbol: "sp_resume", Handle: func(t *sched.Task, a args) abi.Addr { return abi.AddrOf(t.Resume(a[0] != 0)) }},
 		{Symbol: "sp_will_block", Handle: void((*sched.Task).WillBlock)},
+		{Symbol: "sp_will_poll", Handle: func(t *sched.Task, a args) abi.Addr { return fromBool(t.WillPoll(host.File(int32(a[0])))) }},
 		{Symbol: "sp_lock", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.AddrOf(t.Lock()) }},
 		{Symbol: "sp_unlock", Handle: void((*sched.Task).Unlock)},
 		{Symbol: "sp_eval", Handle: eval},

@@ -21,9 +21,9 @@ import (
 // World is what the collector needs from the scheduler. The world is stopped,
 // and every thread that ran has claimed its thunks.
 type World interface {
-	// Roots passes every root to the visitor. It may leave out, in a minor
-	// collection, those that have been through two collections.
-	Roots(v Visitor, major bool)
+	// Roots passes every root to the visitor for its capability, or for -1. It may
+	// leave out, in a minor collection, those that have been through two collections.
+	Roots(visitor func(capability int) Visitor, major bool)
 	// Traced is called when all live objects are known, to update weak references.
 	Traced(c *Collector)
 	// Recruit asks for up to n threads to call Help while Sharing is true.
@@ -43,6 +43,10 @@ type Plan struct {
 	Tenure bool
 	// Helpers is the most threads worth recruiting.
 	Helpers int
+	// Spread has each capability's thread start on its own roots. Leader is the
+	// capability that collects.
+	Spread bool
+	Leader int
 }
 
 // Outcome reports one collection. Its slices last until the next one.
@@ -77,16 +81,15 @@ type Collector struct {
 	threads, weaks generations
 	// arrays lists the old boxed arrays that are not frozen and clean.
 	arrays []abi.Closure
-	// agedSlots are slots of old objects that point into the survivor space.
-	agedSlots []abi.Addr
-	// agedStacks are old stack chunks that do.
-	agedStacks []abi.Closure
 
 	world   World
 	plan    Plan
 	from    abi.Closure // the survivor zone being emptied
 	epoch   abi.Addr    // marks the static closures of this major collection
-	workers []*worker   // the first is the leader's
+	workers []*worker
+	leader  *worker
+	// visitor is homeOf, as World.Roots takes it.
+	visitor func(capability int) Visitor
 	pool    pool
 	watch   keyWatch
 	// undecided indexes the weak pointers whose keys are not known to live.
@@ -122,7 +125,9 @@ func (g *generations) file(c abi.Closure, young bool) {
 func New(h *heap.Heap) *Collector {
 	c := &Collector{Heap: h, epoch: 1}
 	c.Stable.init()
-	c.workers = []*worker{newWorker(c)}
+	c.leader = newWorker(c)
+	c.workers = []*worker{c.leader}
+	c.visitor = func(capability int) Visitor { return c.homeOf(capability) }
 	return c
 }
 
@@ -138,11 +143,11 @@ func (c *Collector) Close() {
 func (c *Collector) Collect(world World, plan Plan) *Outcome {
 	c.Stable.Lock.Lock()
 	c.begin(world, plan)
-	w := c.workers[0]
+	w := c.leader
 	if !plan.Major {
 		c.traceFromOld(w)
 	}
-	world.Roots(w, plan.Major)
+	world.Roots(c.visitor, plan.Major)
 	c.Stable.roots(w, plan.Major)
 	if plan.Major {
 		for _, caf := range c.KeptCAFs {
@@ -172,7 +177,7 @@ func (c *Collector) begin(world World, plan Plan) {
 	}
 	if plan.Major {
 		c.epoch += 4
-		c.arrays, c.agedSlots, c.agedStacks = c.arrays[:0], c.agedSlots[:0], c.agedStacks[:0]
+		c.arrays = c.arrays[:0]
 		h.Old.BeginMarking(true)
 		h.Pinned.BeginMarking(false)
 		h.Large.BeginMarking()
@@ -183,6 +188,7 @@ func (c *Collector) begin(world World, plan Plan) {
 	for _, w := range c.workers {
 		w.begin()
 	}
+	c.leader = c.workers[plan.Leader%(plan.Helpers+1)]
 }
 
 func (c *Collector) adopt(l *heap.Local) {
@@ -193,19 +199,23 @@ func (c *Collector) adopt(l *heap.Local) {
 // traceFromOld starts a minor collection from the old objects that may point to
 // young ones. See Note [The write barrier] in package heap.
 func (c *Collector) traceFromOld(w *worker) {
-	for _, slot := range c.agedSlots {
-		// A slot that holds anything else has been written, and the barrier saw it.
-		if slot.Closure()>>heap.ZoneShift == c.from {
-			w.push(slot | inOld)
+	for i, last := range c.workers {
+		home := c.homeOf(i)
+		for _, slot := range last.agedSlots {
+			// A slot that holds anything else has been written, and the barrier saw it.
+			if slot.Closure()>>heap.ZoneShift == c.from {
+				home.push(slot | inOld)
+			}
 		}
+		home.objects = host.Extend(home.objects, last.agedStacks)
+		last.agedSlots, last.agedStacks = last.agedSlots[:0], last.agedStacks[:0]
 	}
-	w.objects = host.Extend(w.objects, c.agedStacks)
-	c.agedSlots, c.agedStacks = c.agedSlots[:0], c.agedStacks[:0]
 
-	for _, l := range c.Heap.Locals {
+	for i, l := range c.Heap.Locals {
+		home := c.homeOf(i)
 		for _, object := range l.TakeRemembered() {
 			if heap.IsOld(object) {
-				w.rescan(object)
+				home.rescan(object)
 			}
 		}
 	}
@@ -226,11 +236,9 @@ func (c *Collector) finish() {
 	var tenured abi.Addr
 	for _, w := range c.workers {
 		c.arrays = host.Extend(c.arrays, w.arrays)
-		c.agedSlots = host.Extend(c.agedSlots, w.agedSlots)
-		c.agedStacks = host.Extend(c.agedStacks, w.agedStacks)
 		w.settle()
 		copied := w.aged + w.promoted
-		if copied+w.marked > 0 || w == c.workers[0] {
+		if copied+w.marked > 0 || w == c.leader {
 			o.Threads++
 		}
 		o.Copied += copied

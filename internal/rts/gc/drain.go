@@ -28,10 +28,7 @@ const forwarded = 1
 
 func (w *worker) drainMinor() {
 	for w.sp != w.stack.Base {
-		if w.parallel {
-			w.sp -= abi.Word
-			w.traceSlot(w.sp.Load())
-		} else if entry := w.copyPlain(); entry != 0 {
+		if entry := w.copyPlain(); entry != 0 {
 			w.traceSlot(entry)
 		}
 	}
@@ -87,6 +84,9 @@ func (w *worker) copyPlain() (entry abi.Addr) {
 			}
 			if pointersEnd == abi.HeaderSize {
 				if small := smallValue(info, abi.Closure(from)); small != 0 {
+					if w.parallel {
+						goto other
+					}
 					from.Store(abi.Addr(small) + forwarded)
 					(entry &^ slotFlags).SetClosure(small | 1)
 					continue
@@ -94,7 +94,18 @@ func (w *worker) copyPlain() (entry abi.Addr) {
 			}
 			run.Free = to + size
 			to.Store(abi.Addr(info))
-			from.Store(to + forwarded)
+			if w.parallel {
+				// Others may read the copy as soon as they see the new header.
+				for i := abi.Addr(abi.Word); i < size; i += abi.Word {
+					(to + i).Store((from + i).Load())
+				}
+				if !from.CAS(abi.Addr(info), to+forwarded) {
+					run.Free = to
+					goto again
+				}
+			} else {
+				from.Store(to + forwarded)
+			}
 			(entry &^ slotFlags).SetClosure(abi.Closure(to) | p.Tag())
 			for size > pointersEnd {
 				size -= abi.Word

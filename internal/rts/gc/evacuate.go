@@ -234,7 +234,7 @@ func (w *worker) markStatic(q abi.Closure) {
 // Survivor returns where the object that p refers to is now, or zero if the
 // collection has not found it to be alive.
 func (c *Collector) Survivor(p abi.Closure) abi.Closure {
-	p, alive := c.workers[0].locate(p)
+	p, alive := c.leader.locate(p)
 	if !alive {
 		return 0
 	}
@@ -242,11 +242,11 @@ func (c *Collector) Survivor(p abi.Closure) abi.Closure {
 }
 
 // Locate is Survivor that also finds an object that is dead.
-func (c *Collector) Locate(p abi.Closure) (_ abi.Closure, alive bool) { return c.workers[0].locate(p) }
+func (c *Collector) Locate(p abi.Closure) (_ abi.Closure, alive bool) { return c.leader.locate(p) }
 
 // Unreached reports a static closure whose CAFs this collection has not kept.
 func (c *Collector) Unreached(q abi.Closure) bool {
-	return c.plan.Major && !q.InHeap() && !c.workers[0].staticDone(q)
+	return c.plan.Major && !q.InHeap() && !c.leader.staticDone(q)
 }
 
 // locate follows p through copies and indirections.

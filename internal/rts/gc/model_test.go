@@ -373,7 +373,10 @@ func (m *model) collect(plan gc.Plan) {
 }
 
 func (m *model) randomPlan(helpers int) gc.Plan {
-	return gc.Plan{Major: m.r.IntN(4) == 0, Tenure: m.r.IntN(6) == 0, Helpers: helpers}
+	return gc.Plan{
+		Major: m.r.IntN(4) == 0, Tenure: m.r.IntN(6) == 0,
+		Helpers: helpers, Spread: helpers > 0 && m.r.IntN(2) == 0, Leader: m.r.IntN(4),
+	}
 }
 
 func TestRandomHeaps(t *testing.T) {

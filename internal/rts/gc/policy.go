@@ -25,6 +25,7 @@ type Policy struct {
 	// tenuring counts the minor collections left that promote without ageing.
 	tenuring int
 	aged     abi.Addr // by the last collection
+	spread   bool
 }
 
 // Bounds of the adaptive nursery. The least fits a level-2 cache.
@@ -36,6 +37,8 @@ const (
 	smallHeapNursery = 4 << 20
 	// The nursery aims to be this many times the work of a minor collection.
 	workRatio = 32
+	// worthSpreading is what each capability must keep; see parallel.go.
+	worthSpreading = 8 << 10
 )
 
 // Nursery is the size to give each capability's nursery now.
@@ -63,7 +66,7 @@ func (p *Policy) Budget() abi.Addr {
 // Next plans a collection.
 func (p *Policy) Next(h *heap.Heap, major bool) Plan {
 	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld)
-	return Plan{Major: major, Tenure: p.tenuring > 0 && !major}
+	return Plan{Major: major, Tenure: p.tenuring > 0 && !major, Spread: p.spread && !major}
 }
 
 // Learn adjusts the sizes after a collection, and returns memory that will not
@@ -83,6 +86,7 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 	}
 
 	p.learnTenure(plan, o)
+	p.spread = capabilities > 1 && o.Survived > abi.Addr(capabilities)*worthSpreading
 	ceiling := min(max(o.Live/4/abi.Addr(capabilities), smallHeapNursery), MaxNursery)
 	if p.MaxHeap != 0 {
 		ceiling = min(ceiling, max(p.MaxHeap/8/abi.Addr(capabilities), MinNursery))

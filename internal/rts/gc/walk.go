@@ -82,7 +82,7 @@ func (k *Walker) Walk(c *Collector, world World) {
 	if k.seen == nil {
 		k.seen = map[abi.Closure]*seenPage{}
 	}
-	world.Roots(k, true)
+	world.Roots(func(int) Visitor { return k }, true)
 	c.Stable.Lock.Lock()
 	c.Stable.All(k)
 	c.Stable.Lock.Unlock()
@@ -121,13 +121,16 @@ func (v *Verifier) Verify(c *Collector, world World) (err error) {
 		v.aged = map[abi.Addr]bool{}
 	}
 	clear(v.aged)
-	for _, slot := range c.agedSlots {
-		v.aged[slot] = true
-	}
-	for _, list := range [][]abi.Closure{c.agedStacks, c.arrays} {
-		for _, object := range list {
-			v.aged[abi.Addr(object)] = true
+	for _, w := range c.workers {
+		for _, slot := range w.agedSlots {
+			v.aged[slot] = true
 		}
+		for _, stack := range w.agedStacks {
+			v.aged[abi.Addr(stack)] = true
+		}
+	}
+	for _, array := range c.arrays {
+		v.aged[abi.Addr(array)] = true
 	}
 	v.walker.check = func(owner abi.Closure, slot abi.Addr, p abi.Closure) bool {
 		if problem := v.problem(c, owner, slot, p); problem != "" && err == nil {

@@ -39,10 +39,12 @@ type worker struct {
 	c     *Collector
 	stack host.Buffer
 	// objects are live, in their final place, and wait for scan.
-	objects            []abi.Closure
-	arrays, agedStacks []abi.Closure
-	agedSlots          []abi.Addr
-	_                  [64]byte
+	objects, arrays []abi.Closure
+	// agedSlots are slots of old objects that point into the survivor space, and
+	// agedStacks old stack chunks that do. Both last until the next collection.
+	agedSlots  []abi.Addr
+	agedStacks []abi.Closure
+	_          [64]byte
 }
 
 func newWorker(c *Collector) *worker {
@@ -60,8 +62,8 @@ func (w *worker) begin() {
 	w.survivor = heap.Run{}
 	w.aged, w.promoted, w.defragmented, w.marked, w.rootWork = 0, 0, 0, 0, 0
 	w.nextPoll = ^abi.Addr(0)
-	w.arrays, w.agedStacks, w.agedSlots = w.arrays[:0], w.agedStacks[:0], w.agedSlots[:0]
-	if plan.Major {
+	if w.arrays = w.arrays[:0]; plan.Major {
+		w.agedStacks, w.agedSlots = w.agedStacks[:0], w.agedSlots[:0]
 		w.old = heap.Cursor{Marking: true}
 	}
 	w.survivorBooked, w.oldBooked, w.epoch = 0, w.old.Free, w.c.epoch

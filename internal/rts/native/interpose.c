@@ -48,7 +48,10 @@ static int64_t in_nanoseconds(time_t seconds, int64_t rest) { return seconds >= 
 /* base's I/O manager has just polled without waiting, so there is no point in trying that. */
 int epoll_wait(int epoll, struct epoll_event *events, int count, int timeout) {
   TRY_VIRTUALLY(epoll_pwait(epoll, events, count, 0, NULL), (&(struct pollfd){epoll, POLLIN, 0}), 1, timeout * MILLISECOND)
-  if (timeout != 0) about_to_wait();
+  if (timeout != 0 && in_safe_call() && !sp_will_poll(epoll)) {
+    int ready = epoll_pwait(epoll, events, count, 0, NULL);
+    return ready != 0 ? ready : (errno = EINTR, -1);
+  }
   return epoll_pwait(epoll, events, count, timeout, NULL);
 }
 

@@ -46,6 +46,7 @@ void sp_leave(void);
 uintptr_t sp_suspend(void);
 SpMachine *sp_resume(uintptr_t reclaimed);
 void sp_will_block(void);
+uintptr_t sp_will_poll(int epoll);
 SpMachine *sp_lock(void);
 void sp_unlock(void);
 uintptr_t sp_eval(uintptr_t way, Capability **cap, HaskellObj closure, HaskellObj *result);

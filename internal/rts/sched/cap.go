@@ -38,6 +38,10 @@ type Cap struct {
 	queue    runQueue
 	_        [64]byte
 
+	// polled is the epoll instance that its I/O manager sleeps on, or zero.
+	polled atomic.Int32
+	probe  [1]host.PollFile
+
 	// Written under Runtime.mu.
 	owner     atomic.Pointer[Task]
 	returners []*Task

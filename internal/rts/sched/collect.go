@@ -88,7 +88,8 @@ func (t *Task) collectStopped(major bool) *gc.Outcome {
 	c.emit(observe.CollectionStarts, nil, 0, 0)
 	c.claimAll()
 	plan := k.policy.Next(rt.Heap, major)
-	plan.Helpers = rt.helpers(plan.Major)
+	plan.Helpers, plan.Leader = rt.helpers(plan.Major), c.No
+	plan.Spread = plan.Spread && plan.Helpers > 0
 	outcome := rt.Collector.Collect(rt, plan)
 	if rt.Options.Verify {
 		if err := k.verifier.Verify(rt.Collector, rt); err != nil {
@@ -164,9 +165,10 @@ func (rt *Runtime) helpers(major bool) int {
 }
 
 // Roots is part of gc.World.
-func (rt *Runtime) Roots(v gc.Visitor, major bool) {
+func (rt *Runtime) Roots(visitor func(int) gc.Visitor, major bool) {
+	v := visitor(-1)
 	for _, c := range rt.caps {
-		c.queue.roots(v, major)
+		c.queue.roots(visitor(c.No), major)
 		gc.VisitThread(v, &c.chosen)
 	}
 	if p := &rt.privileged; !p.inForce(p.holder.Load()) {

@@ -164,11 +164,14 @@ func (t *Task) reclaim() *Cap {
 
 // WillBlock hands on the capability of a task that is about to wait in C.
 func (t *Task) WillBlock() {
-	rt := t.RT
-	if t.gate.Foreign == 0 || !rt.Threaded {
-		return
+	if t.gate.Foreign != 0 && t.RT.Threaded {
+		t.handOn(t.reclaim())
 	}
-	c := t.reclaim()
+}
+
+// handOn releases c, which the task has reclaimed, unless it is nil.
+func (t *Task) handOn(c *Cap) {
+	rt := t.RT
 	rt.mu.Lock()
 	t.settle()
 	if c != nil {
@@ -179,10 +182,30 @@ func (t *Task) WillBlock() {
 	rt.mu.Unlock()
 }
 
+// WillPoll is WillBlock for a wait on an epoll instance. It reports false, and keeps
+// the capability, if that has something to do after all.
+func (t *Task) WillPoll(epoll host.File) bool {
+	c := t.reclaim()
+	if c != nil {
+		if c.lingerAsManager(epoll) {
+			t.keep()
+			return false
+		}
+		t.polling = c
+		c.polled.Store(int32(epoll))
+	}
+	t.handOn(c)
+	return true
+}
+
 // Resume is the slow path of resumeThread. reclaimed says that C has swapped
 // Caller back already. It returns the capability to go on with.
 func (t *Task) Resume(reclaimed bool) *Cap {
 	rt, c := t.RT, CapOf(t.gate.Kept)
+	if t.polling != nil {
+		t.polling.polled.Store(0)
+		t.polling = nil
+	}
 	if reclaimed {
 		t.hold(c)
 	} else {

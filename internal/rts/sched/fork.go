@@ -59,6 +59,7 @@ func (t *Task) forgetOtherTasks() {
 		c.returners, c.chosen, c.watch = nil, nil, watch{}
 		c.Sparks.Head = c.Sparks.Tail
 		c.paused.Store(false)
+		c.polled.Store(0)
 		atomic.StoreUint32(&c.Attention, 0)
 		if c != t.Cap {
 			rt.setOwner(c, nil)

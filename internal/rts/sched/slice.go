@@ -183,7 +183,9 @@ func (c *Cap) Yield() abi.Addr {
 	t := c.unload(observe.Yielded)
 	c.keepPromise(t)
 	if c.Queued == 0 && c.Parallel() && t.Has(abi.Pinned) {
-		c.stealSurplus()
+		if victim := c.surplus(); victim != nil {
+			c.steal(victim)
+		}
 	}
 	t.State = abi.Runnable
 	c.push(t, t.Has(abi.Urgent))

@@ -88,6 +88,9 @@ func (c *Cap) searchAWhile() *abi.TSO {
 		if t := c.pop(); t != nil {
 			return t
 		}
+		if epoll := host.File(c.polled.Load()); epoll != 0 && c.readable(epoll) {
+			break
+		}
 		for i := 1; i < rt.enabled && rt.Options.Migrate; i++ {
 			if victim := rt.caps[(c.No+i)%rt.enabled]; victim.queued() > 0 && c.steal(victim) {
 				return c.pop()
@@ -102,17 +105,6 @@ func (c *Cap) searchAWhile() *abi.TSO {
 		c.linger(stealDelay)
 	}
 	return nil
-}
-
-// stealSurplus finds work for a capability whose only thread yields. base's I/O
-// manager does that before it blocks, which costs a change of OS thread.
-func (c *Cap) stealSurplus() {
-	rt := c.RT
-	for i := 1; i < rt.enabled && rt.Options.Migrate && c.No < rt.enabled; i++ {
-		if victim := rt.caps[(c.No+i)%rt.enabled]; victim.queued() > 1 && c.steal(victim) {
-			return
-		}
-	}
 }
 
 // linger waits a moment, or until the capability has something to do.

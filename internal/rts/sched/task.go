@@ -23,6 +23,7 @@ type Task struct {
 	job     func(*Task) // of a thread that the runtime started
 	recruit atomic.Bool // asks an idle worker to help the collector
 	leaving bool
+	polling *Cap // whose polled it has set
 
 	// calls are its Haskell threads in foreign calls, and callIns the calls into
 	// Haskell between them; innermost last. Both are roots.

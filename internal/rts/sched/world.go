@@ -133,9 +133,12 @@ func (t *Task) helpCollect() {
 
 // helpUntil does collector work until done, or until there has been none for a while.
 func (t *Task) helpUntil(done func() bool) {
-	end := host.Elapsed() + pauseSpin
+	end, home := host.Elapsed()+pauseSpin, -1
+	if t.Cap != nil {
+		home = t.Cap.No
+	}
 	for tries := 0; !done() && host.Elapsed() < end; tries++ {
-		if t.RT.Collector.Help() {
+		if t.RT.Collector.Help(home) {
 			end, tries = host.Elapsed()+pauseSpin, 0
 		}
 		abi.Backoff(tries / 2)
