@@ -6,5 +6,5 @@ import "embed"
 
 // Source holds every package that is linked into a Haskell program.
 //
-//go:embed internal/rts schedule
+//go:embed internal/rts schedule hp eventlog
 var Source embed.FS

@@ -9,6 +9,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/flags"
 	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/record"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/topology"
@@ -35,6 +36,7 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	rt.GCDoneHook = startup.GCDoneHook
 	place(rt, options)
 	api.run.seed(rt, options)
+	api.record(rt, options, program.GHCVersion)
 	rt.Configure(options, api.openStats(options))
 
 	for _, closure := range abi.Sym.Named() {
@@ -46,6 +48,16 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	t.Unlock()
 	rt.WithStats(func(r *stats.Recorder) { r.InitDone(sched.Now()) })
 	return 0
+}
+
+// record starts the heap profile, the eventlog and the traces that are asked for.
+func (api *API) record(rt *sched.Runtime, o *flags.Options, ghcVersion string) {
+	var clocks record.Clocks
+	clocks.Elapsed, clocks.Busy, clocks.Wall = rt.Clocks()
+	if recorder := record.New(o, clocks, "GHC-"+ghcVersion+" spindle"); recorder != nil {
+		rt.Events, rt.ForkHooks = recorder, append(rt.ForkHooks, recorder)
+		api.outputs = append(api.outputs, recorder.Close)
+	}
 }
 
 func describe(rt *sched.Runtime, s *Startup) flags.Program {

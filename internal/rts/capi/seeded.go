@@ -161,9 +161,6 @@ func (r *seededRun) openFiles(o *flags.Options, header schedule.Header, seeding 
 	}
 }
 
-// BeforeFork is part of sched.ForkHook.
-func (r *seededRun) BeforeFork() {}
-
 // AfterFork leaves the files, and the schedule, to the parent.
 func (r *seededRun) AfterFork(inChild bool) {
 	if !inChild {

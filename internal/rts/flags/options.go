@@ -75,8 +75,9 @@ type Options struct {
 	HeapProfileInterval time.Duration // -i
 	OutputStem          string        // -po; "" means the program's name
 	LabelLength         int           // -L
-	TimeProfile         bool          // -p, -P
-	Ticky               bool          // -r
+	LabelLengthSet      bool
+	TimeProfile         bool // -p, -P
+	Ticky               bool // -r
 	TickyFile           string
 
 	EventLog       bool // -l

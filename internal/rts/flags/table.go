@@ -203,18 +203,18 @@ var statisticsFlags = []flag{
 var debuggingFlags = []flag{
 	{name: "-DS", safety: safe, help: "Verify the whole heap at each collection",
 		set: func(o *Options, _ string) error { return o.setDebug("S") }},
-	{name: "-Ds", safety: safe, status: notYet, help: "Trace the scheduler",
+	{name: "-Ds", safety: safe, help: "Trace the scheduler",
 		set: func(o *Options, _ string) error { return o.setDebug("s") }},
-	{name: "-Dg", safety: safe, status: notYet, help: "Trace the collector",
+	{name: "-Dg", safety: safe, help: "Trace the collector",
 		set: func(o *Options, _ string) error { return o.setDebug("g") }},
 	{name: "-D", value: "<letters>", safety: safe, status: notYet, help: "Trace other parts of the runtime",
 		set: (*Options).setDebug},
 }
 
 var profilingFlags = []flag{
-	{name: "-hT", status: notYet, help: "Profile the heap by type of closure",
+	{name: "-hT", help: "Profile the heap by type of closure",
 		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'T') }},
-	{name: "-h", status: notYet, help: "The same as -hT",
+	{name: "-h", help: "The same as -hT",
 		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'T') }},
 	{name: "-h", value: "<kind>", status: notYet, help: "Profile the heap in a program built with -prof",
 		set: func(o *Options, v string) error {
@@ -230,29 +230,32 @@ var profilingFlags = []flag{
 			}
 			return setSeconds(&o.HeapProfileInterval, v)
 		}},
-	{name: "-L", value: "<n>", status: notYet, help: "Longest label in a heap profile (default 25)",
-		set: func(o *Options, v string) error { return setCount(&o.LabelLength, v, 1) }},
-	{name: "-po", value: "<stem>", status: notYet, help: "Name profiles after this instead of the program",
+	{name: "-L", value: "<n>", help: "Keep only this many letters at the end of each label in a heap profile",
+		set: func(o *Options, v string) error {
+			o.LabelLengthSet = true
+			return setCount(&o.LabelLength, v, 1)
+		}},
+	{name: "-po", value: "<stem>", help: "Name profiles after this instead of the program",
 		set: func(o *Options, v string) error { return setName(&o.OutputStem, v) }},
 	{name: "-p", value: "[a|j]", safety: safe, status: notYet, help: "Profile time by cost centre", set: setTimeProfile},
 	{name: "-P", value: "[a]", safety: safe, status: notYet, help: "The same, in more detail", set: setTimeProfile},
 	{name: "-R", value: "<n>", safety: safe, status: notYet, help: "Largest set in a retainer profile",
 		set: func(_ *Options, v string) error { return setCount(new(int), v, 0) }},
 	{name: "-xc", safety: safe, status: notYet, help: "Print the cost-centre stack at each exception"},
-	{name: "-xt", safety: safe, status: notYet, help: "Count threads and stacks in a heap profile"},
+	{name: "-xt", safety: safe, status: noMeaning, help: "Count threads and stacks in a heap profile; they always are"},
 	{name: "-r", value: "[<file>]", safety: safeAlone, status: notYet, help: "Print ticky-ticky counters",
 		set: func(o *Options, v string) error {
 			o.Ticky = true
 			return assign(&o.TickyFile, v)
 		}},
-	{name: "-l", value: "[<classes>]", safety: safe, status: notYet, help: "Write an eventlog",
+	{name: "-l", value: "[<classes>]", safety: safe, help: "Write an eventlog",
 		set: func(o *Options, v string) error {
 			o.EventLog, o.EventsToStderr = true, false
 			return o.setEventClasses(v)
 		}},
-	{name: "-ol", value: "<file>", safety: safe, status: notYet, help: "Write the eventlog to this file",
+	{name: "-ol", value: "<file>", safety: safe, help: "Write the eventlog to this file",
 		set: func(o *Options, v string) error { return setName(&o.EventLogFile, v) }},
-	{name: "-v", value: "[<classes>]", safety: safe, status: notYet, help: "Print events on standard error",
+	{name: "-v", value: "[<classes>]", safety: safe, help: "Print events on standard error",
 		set: func(o *Options, v string) error {
 			o.EventLog, o.EventsToStderr = false, true
 			return o.setEventClasses(v)

@@ -14,8 +14,7 @@ int __connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length);
 enum {
   /* Each reading takes time, so a loop that watches the clock ends. */
   READING = 100,
-  /* Every seeded run starts at 2024-01-01 00:00:00 UTC, on a machine that has been up for a while. */
-  EPOCH = 1704067200,
+  /* The machine has been up for a while. */
   UPTIME = 1000,
 };
 
@@ -32,7 +31,7 @@ __attribute__((constructor)) static void find_real_clock(void) {
 int clock_gettime(clockid_t clock, struct timespec *now) {
   if (!sp_shared.mVirtual) return real_clock(clock, now);
   int64_t elapsed = sp_shared.mNow += READING, start = UPTIME;
-  if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI) start = EPOCH;
+  if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI) start = SP_EPOCH;
   if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) start = 0, elapsed -= sp_shared.mSlept;
   *now = (struct timespec){start + elapsed / 1000000000, elapsed % 1000000000};
   return 0;

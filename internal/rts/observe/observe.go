@@ -2,7 +2,10 @@
 // as the eventlog, implement Sink; the subsystems know none of them.
 package observe
 
-import "github.com/spindle-rts/spindle/internal/rts/abi"
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/stats"
+)
 
 // Kind says what happened, and so what an Event's A and B mean.
 type Kind uint8
@@ -20,11 +23,11 @@ const (
 	BinaryMessage  // Text
 	CollectionRequested
 	CollectionStarts
-	CollectionEnds
+	CollectionEnds // Collection
 	CapabilityCreated
 	CapabilityEnabled
 	CapabilityDisabled
-	TaskCreated // A is the kernel's id
+	TaskCreated // A is the kernel's id, and B the number of tasks
 	TaskDeleted // A likewise
 )
 
@@ -40,11 +43,28 @@ const (
 
 // Event is one thing that happened on a capability.
 type Event struct {
-	Kind   Kind
-	Cap    int
-	Thread *abi.TSO // valid only during the call
-	A, B   uint64
-	Text   []byte // likewise
+	Kind       Kind
+	Cap        int
+	Thread     *abi.TSO // valid only during the call
+	A, B       uint64
+	Text       []byte // likewise
+	Worker     bool
+	Collection *Collection
+}
+
+// Collection describes one that has just ended. The world is still stopped.
+type Collection struct {
+	stats.Collection
+	Capabilities []Counts
+	// Walk calls a function for each reachable object.
+	Walk func(func(abi.Closure))
+}
+
+// Counts are the totals of one capability.
+type Counts struct {
+	Allocated uint64
+	// Sparks counts those created, dud, overflowed, converted, collected, fizzled and left.
+	Sparks [7]uint64
 }
 
 // Sink receives events. Calls for one capability never overlap, except those

@@ -15,6 +15,8 @@ import (
 // collection is the scheduler's side of collecting.
 type collection struct {
 	policy    gc.Policy
+	census    gc.Walker
+	event     observe.Collection
 	verifier  gc.Verifier
 	count     uint64
 	allocated uint64 // at the last one
@@ -135,8 +137,28 @@ func (t *Task) collectStopped(major bool) *gc.Outcome {
 	if rt.GCDoneHook != 0 {
 		t.CallC(rt.GCDoneHook, abi.AddrOf(&k.details), 0, 0)
 	}
-	c.emit(observe.CollectionEnds, nil, 0, 0)
+	if rt.Events != nil {
+		c.emitCollection()
+	}
 	return outcome
+}
+
+func (c *Cap) emitCollection() {
+	rt, k := c.RT, &c.RT.collection
+	k.event.Collection, k.event.Capabilities = k.report, k.event.Capabilities[:0]
+	for _, other := range rt.caps {
+		pool, own := &other.Sparks, &other.sparks
+		k.event.Capabilities = append(k.event.Capabilities, observe.Counts{Allocated: uint64(other.Allocated()), Sparks: [...]uint64{
+			uint64(pool.Created), uint64(pool.Dud), uint64(pool.Overflowed), own.converted, own.collected, own.fizzled, uint64(other.SparkCount()),
+		}})
+	}
+	if k.event.Walk == nil {
+		k.event.Walk = func(visit func(abi.Closure)) {
+			k.census.Object = visit
+			k.census.Walk(rt.Collector, rt)
+		}
+	}
+	rt.Events.Event(observe.Event{Kind: observe.CollectionEnds, Cap: c.No, Collection: &k.event})
 }
 
 // claimAll claims for every thread that has run since the last collection.
@@ -236,7 +258,7 @@ func (t *Task) End() {
 	rt.mu.Lock() // the monitor must send no more SIGPIPE
 	rt.ended.Store(true)
 	rt.mu.Unlock()
-	if rt.Options.Stats > stats.Collect {
+	if rt.Options.Stats > stats.Collect || rt.Events != nil {
 		t.RunCFinalizers(t.collectStopped(true).CFinalizers)
 	}
 	t.RunCFinalizers(rt.Collector.TakeCFinalizers())

@@ -20,9 +20,6 @@ import (
 func (t *Task) Fork() int {
 	rt := t.RT
 	t.StopWorld()
-	for _, hook := range rt.ForkHooks {
-		hook.BeforeFork()
-	}
 	child := int(t.CallC(abi.Sym.Fork, 0, 0, 0))
 	if child == 0 {
 		host.NameThisThread(host.ProgramName) // it may have been a worker
@@ -39,7 +36,6 @@ func (t *Task) Fork() int {
 
 // ForkHook is told of a fork while the world is stopped.
 type ForkHook interface {
-	BeforeFork()
 	AfterFork(inChild bool)
 }
 

@@ -57,7 +57,7 @@ func (rt *Runtime) Serve(g *gate.Task) {
 	}
 	t.errno = abi.At[int32](g.Errno)
 	g.Owner = abi.AddrOf(t)
-	rt.emitTask(observe.TaskCreated, g)
+	rt.emitTask(observe.TaskCreated, t)
 	if t.job != nil {
 		if rt.placement != nil {
 			rt.placement.Unbind()
@@ -69,16 +69,16 @@ func (rt *Runtime) Serve(g *gate.Task) {
 			g.Resume(result, t.mode())
 		}
 	}
-	rt.emitTask(observe.TaskDeleted, g)
+	rt.emitTask(observe.TaskDeleted, t)
 	rt.mu.Lock()
 	rt.tasks = slices.DeleteFunc(rt.tasks, func(other *Task) bool { return other == t })
 	rt.taskCount.Add(-1)
 	rt.mu.Unlock()
 }
 
-func (rt *Runtime) emitTask(kind observe.Kind, g *gate.Task) {
+func (rt *Runtime) emitTask(kind observe.Kind, t *Task) {
 	if rt.Events != nil {
-		rt.Events.Event(observe.Event{Kind: kind, Cap: -1, A: uint64(g.Thread)})
+		rt.Events.Event(observe.Event{Kind: kind, Cap: -1, A: uint64(t.gate.Thread), B: uint64(rt.taskCount.Load()), Worker: t.job != nil})
 	}
 }
 

@@ -284,3 +284,16 @@ func (t *Task) StartBound(action abi.Addr) {
 func (t *Task) keep() {
 	t.gate.Kept, t.gate.Keeps = abi.AddrOf(&t.drop().Machine), 1
 }
+
+// Clocks returns the clocks for what is recorded: virtual ones in a seeded run.
+func (rt *Runtime) Clocks() (elapsed, busy func() time.Duration, wall func() time.Time) {
+	if s := rt.seeded; s == nil || s.RealTime {
+		return host.Elapsed, host.ProcessCPU, time.Now
+	}
+	elapsed = func() time.Duration { return time.Duration(rt.shared.Now) }
+	busy = func() time.Duration { return time.Duration(rt.shared.Now - rt.shared.Slept) }
+	return elapsed, busy, func() time.Time { return time.Unix(Epoch, rt.shared.Now) }
+}
+
+// Epoch is when every seeded run starts: 2024-01-01 00:00:00 UTC.
+const Epoch = 1704067200

@@ -9,6 +9,7 @@
 
 #define CONST(name, value) printf("\nconst %s = %ld\n", #name, (long)(value))
 #define TYPE(name, value) printf("\nconst %s Type = %ld\n", #name, (long)(value))
+#define NAMED(type) [type] = #type
 #define BEFORE_CODE(table, field) (sizeof(table) - offsetof(table, field))
 
 int main(void) {
@@ -126,5 +127,23 @@ int main(void) {
   TYPE(StackType, STACK);
   TYPE(LogType, TREC_CHUNK);
   TYPE(NumTypes, N_CLOSURE_TYPES);
+
+  printf("\n// TypeNames gives each type its name in ClosureTypes.h.\nvar TypeNames = [NumTypes]string{\n");
+  static const char *const names[N_CLOSURE_TYPES] = {
+      NAMED(INVALID_OBJECT), NAMED(CONSTR), NAMED(CONSTR_1_0), NAMED(CONSTR_0_1), NAMED(CONSTR_2_0), NAMED(CONSTR_1_1),
+      NAMED(CONSTR_0_2), NAMED(CONSTR_NOCAF), NAMED(FUN), NAMED(FUN_1_0), NAMED(FUN_0_1), NAMED(FUN_2_0),
+      NAMED(FUN_1_1), NAMED(FUN_0_2), NAMED(FUN_STATIC), NAMED(THUNK), NAMED(THUNK_1_0), NAMED(THUNK_0_1),
+      NAMED(THUNK_2_0), NAMED(THUNK_1_1), NAMED(THUNK_0_2), NAMED(THUNK_STATIC), NAMED(THUNK_SELECTOR), NAMED(BCO),
+      NAMED(AP), NAMED(PAP), NAMED(AP_STACK), NAMED(IND), NAMED(IND_STATIC), NAMED(RET_BCO), NAMED(RET_SMALL),
+      NAMED(RET_BIG), NAMED(RET_FUN), NAMED(UPDATE_FRAME), NAMED(CATCH_FRAME), NAMED(UNDERFLOW_FRAME),
+      NAMED(STOP_FRAME), NAMED(BLOCKING_QUEUE), NAMED(BLACKHOLE), NAMED(MVAR_CLEAN), NAMED(MVAR_DIRTY), NAMED(TVAR),
+      NAMED(ARR_WORDS), NAMED(MUT_ARR_PTRS_CLEAN), NAMED(MUT_ARR_PTRS_DIRTY), NAMED(MUT_ARR_PTRS_FROZEN_DIRTY),
+      NAMED(MUT_ARR_PTRS_FROZEN_CLEAN), NAMED(MUT_VAR_CLEAN), NAMED(MUT_VAR_DIRTY), NAMED(WEAK), NAMED(PRIM),
+      NAMED(MUT_PRIM), NAMED(TSO), NAMED(STACK), NAMED(TREC_CHUNK), NAMED(ATOMICALLY_FRAME), NAMED(CATCH_RETRY_FRAME),
+      NAMED(CATCH_STM_FRAME), NAMED(WHITEHOLE), NAMED(SMALL_MUT_ARR_PTRS_CLEAN), NAMED(SMALL_MUT_ARR_PTRS_DIRTY),
+      NAMED(SMALL_MUT_ARR_PTRS_FROZEN_DIRTY), NAMED(SMALL_MUT_ARR_PTRS_FROZEN_CLEAN), NAMED(COMPACT_NFDATA),
+  };
+  for (int type = 0; type < N_CLOSURE_TYPES; type++) printf("\t\"%s\",\n", names[type] ? names[type] : "UNKNOWN");
+  printf("}\n");
   return 0;
 }

@@ -1,0 +1,141 @@
+// Package record turns the runtime's events into files: the heap profile, the
+// eventlog, and the traces of -Ds and -Dg. None of it changes the schedule.
+package record
+
+import (
+	"path"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spindle-rts/spindle/internal/rts/flags"
+	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
+)
+
+// output is a file that the program can do without. Its first error is reported,
+// and it is then cut back to what was written whole.
+type output struct {
+	what, stem, extension string
+	file                  host.File // negative once it has failed
+	name                  string
+	size                  int64
+}
+
+func newOutput(what, stem, extension string) *output {
+	if !path.IsAbs(stem) {
+		dir, _ := syscall.Getwd() // a child of fork may have left it
+		stem = strings.TrimSuffix(dir, "/") + "/" + stem
+	}
+	o := &output{what: what, stem: stem, extension: extension}
+	o.open(stem + extension)
+	return o
+}
+
+func (o *output) open(name string) {
+	var err error
+	o.name, o.size = name, 0
+	if o.file, err = host.Create(name); err != nil {
+		host.Warn("cannot write the %s %s: %v; going on without it", o.what, name, err)
+	}
+}
+
+// reopen gives the child of a fork a file of its own.
+func (o *output) reopen() {
+	o.close()
+	o.open(o.stem + "." + strconv.Itoa(syscall.Getpid()) + o.extension)
+}
+
+func (o *output) write(b []byte) {
+	if o.file < 0 || len(b) == 0 {
+		return
+	}
+	if _, err := o.file.Write(b); err != nil {
+		host.Warn("cannot write the %s %s: %v; it ends here", o.what, o.name, err)
+		_ = syscall.Ftruncate(int(o.file), o.size)
+		o.close()
+	}
+	o.size += int64(len(b))
+}
+
+func (o *output) close() {
+	if o.file >= 0 {
+		_ = o.file.Close()
+		o.file = -1
+	}
+}
+
+// Clocks give the times to record. A seeded run's are virtual.
+type Clocks struct {
+	// Elapsed is since the start. Busy leaves out the time spent waiting.
+	Elapsed, Busy func() time.Duration
+	// Wall is the time of day.
+	Wall func() time.Time
+}
+
+// consumer is one kind of file.
+type consumer interface {
+	observe.Sink
+	// restart begins a new file in the child of a fork.
+	restart()
+	close()
+}
+
+// Recorder passes events to every consumer that the options ask for.
+type Recorder struct{ consumers []consumer }
+
+// New returns nil if the options ask for nothing.
+func New(o *flags.Options, clocks Clocks, identity string) *Recorder {
+	var r Recorder
+	stem := o.OutputStem
+	if stem == "" {
+		stem = host.ProgramName
+	}
+	var log *eventLog
+	if o.EventLog {
+		logStem, extension := stem, ".eventlog"
+		if o.EventLogFile != "" {
+			extension = path.Ext(o.EventLogFile)
+			logStem = strings.TrimSuffix(o.EventLogFile, extension)
+		}
+		log = newEventLog(newOutput("eventlog", logStem, extension), o, clocks, identity)
+	}
+	// The profile goes first, since it closes with a sample for the log.
+	if o.HeapProfile != 0 {
+		r.consumers = append(r.consumers, newHeapProfile(newOutput("heap profile", stem, ".hp"), log, o, clocks))
+	}
+	if log != nil {
+		r.consumers = append(r.consumers, log)
+	}
+	if o.TraceScheduler || o.TraceGC || o.EventsToStderr {
+		r.consumers = append(r.consumers, newTrace(o, clocks))
+	}
+	if len(r.consumers) == 0 {
+		return nil
+	}
+	return &r
+}
+
+// Event is part of observe.Sink.
+func (r *Recorder) Event(e observe.Event) {
+	for _, c := range r.consumers {
+		c.Event(e)
+	}
+}
+
+// AfterFork is called while the world is stopped.
+func (r *Recorder) AfterFork(inChild bool) {
+	if inChild {
+		for _, c := range r.consumers {
+			c.restart()
+		}
+	}
+}
+
+// Close completes the files. The world is stopped.
+func (r *Recorder) Close() {
+	for _, c := range r.consumers {
+		c.close()
+	}
+}
