@@ -25,6 +25,7 @@ demo: spindle toolchain
 	build/demo/tickets +RTS --replay=build/demo/tickets.schedule; test $$? = 1
 
 test: toolchain
+	@scripts/need libghc-ghc-events-dev
 	go test -timeout 30m ./...
 
 # Repeats the concurrent programs, as in make soak COUNT=20 ONLY='^smp-'.

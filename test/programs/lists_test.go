@@ -5,7 +5,6 @@ package programs
 var pending = map[string]string{
 	"ext-compact":           "compact regions",
 	"ext-compact-serialize": "compact regions",
-	"ForkHp":                "heap profiles",
 }
 
 // threadedOnly lists the programs that need -threaded.
