@@ -39,6 +39,7 @@ const (
 	TaskCreate        Type = 55  // task u64, capability u16, kernel's id u64
 	TaskDelete        Type = 57  // task u64
 	UserMarker        Type = 58  // text
+	StatusNumbering   Type = 59  // never written; see Written
 	HeapProfileBegin  Type = 160 // profile u8, period u64, breakdown u32, seven filters that end in NUL
 	HeapSampleBegin   Type = 162 // era u64
 	HeapSampleString  Type = 164 // profile u8, bytes u64, label that ends in NUL
@@ -72,7 +73,8 @@ type Declaration struct {
 	Description string
 }
 
-// Written declares the events above.
+// Written declares the events above. Without StatusNumbering, ghc-events takes a log
+// for one from GHC 7.8.2, which numbered the statuses of StopThread differently.
 var Written = []Declaration{
 	{CreateThread, 4, "Create thread"}, {RunThread, 4, "Run thread"}, {StopThread, 10, "Stop thread"},
 	{MigrateThread, 6, "Migrate thread"}, {ThreadWakeup, 6, "Wakeup thread"}, {GCStart, 0, "Starting GC"},
@@ -85,7 +87,8 @@ var Written = []Declaration{
 	{CapCreate, 2, "Create capability"}, {CapDisable, 2, "Disable capability"}, {CapEnable, 2, "Enable capability"},
 	{HeapAllocated, 12, "Total heap mem ever allocated"}, {HeapSize, 12, "Current heap size"}, {HeapLive, 12, "Current heap live data"},
 	{GCStats, 58, "GC statistics"}, {TaskCreate, 18, "Task create"}, {TaskDelete, 8, "Task delete"},
-	{UserMarker, Variable, "User marker"}, {HeapProfileBegin, Variable, "Start of heap profile"},
+	{UserMarker, Variable, "User marker"}, {StatusNumbering, 0, "Empty event for bug #9003"},
+	{HeapProfileBegin, Variable, "Start of heap profile"},
 	{HeapSampleBegin, 8, "Start of heap profile sample"}, {HeapSampleString, Variable, "Heap profile string sample"},
 	{HeapSampleEnd, 8, "End of heap profile sample"}, {UserBinaryMessage, Variable, "User binary message"},
 }
