@@ -1,0 +1,109 @@
+package traceview
+
+import "github.com/spindle-rts/spindle/internal/traceview/event"
+
+// collections groups the capabilities' separate GC events into collections.
+//
+// One opens with a request or the first start, and closes when its leader ends: the
+// capability that asked, or else the first to start. Waiting for all to end would
+// join collections up, because a helper often reports its end after the next request.
+type collections struct {
+	open   bool
+	leader int
+	start  uint64
+	// epoch counts the collections that have closed, and busy the capabilities that
+	// have run a thread since the last.
+	epoch, busy uint64
+	// latest is counted only when the next opens, as its size may follow its end.
+	latest turnout
+
+	total, parallel uint64
+	pauses          histogram
+	paused          uint64
+	syncing         bool
+	syncStart       uint64
+	syncs           histogram
+
+	oversized uint64
+	worst     turnout
+}
+
+// turnout compares the capabilities in a collection with those that had work.
+type turnout struct{ started, reported, busy uint64 }
+
+func (t turnout) woken() uint64 {
+	if t.reported > 0 {
+		return t.reported
+	}
+	return t.started
+}
+
+func (t turnout) excess() uint64 { return elapsed(max(t.busy, 1), t.woken()) }
+
+func (s *Summary) collect(e *event.Event) {
+	k := &s.collections
+	switch {
+	case e.Kind == event.CollectionThreads:
+		k.latest.reported = e.N
+	case e.Kind == event.SyncStarts:
+		k.syncing, k.syncStart = true, e.Time
+	case e.Kind == event.SyncEnds:
+		if k.syncing {
+			k.syncs.add(elapsed(k.syncStart, e.Time))
+		}
+		k.syncing = false
+	case e.Cap == event.NoCap:
+	case e.Kind == event.CollectionRequested:
+		if !k.open || k.latest.started == 0 {
+			k.begin(e)
+		}
+		k.leader = e.Cap
+	case e.Kind == event.CollectionStarts:
+		if !k.open {
+			k.begin(e)
+		}
+		s.enter(e.Cap, GC, e.Time, event.Unknown)
+		k.latest.started++
+		k.latest.busy = k.busy
+	default:
+		if s.caps[e.Cap].activity != GC {
+			return
+		}
+		s.enter(e.Cap, idle, e.Time, event.Unknown)
+		if k.open && e.Cap == k.leader {
+			pause := elapsed(k.start, e.Time)
+			k.pauses.add(pause)
+			k.open, k.paused, k.epoch, k.busy = false, k.paused+pause, k.epoch+1, 0
+		}
+	}
+}
+
+func (k *collections) begin(e *event.Event) {
+	k.count()
+	k.open, k.leader, k.start = true, e.Cap, e.Time
+}
+
+func (k *collections) count() {
+	t := k.latest
+	if k.latest = (turnout{}); t.started == 0 {
+		return
+	}
+	k.total++
+	if t.woken() > 1 {
+		k.parallel++
+	}
+	if t.excess() > 0 {
+		k.oversized++
+	}
+	if t.excess() > k.worst.excess() {
+		k.worst = t
+	}
+}
+
+// pausedUntil is how long the world has been stopped, up to a time.
+func (k *collections) pausedUntil(time uint64) uint64 {
+	if k.open {
+		return k.paused + elapsed(k.start, time)
+	}
+	return k.paused
+}
