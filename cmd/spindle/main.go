@@ -22,7 +22,7 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
-	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand())
+	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), heapCommand(), hp2psCommand(), traceCommand())
 
 	ctx := cancelOnSignal()
 	err := root.ExecuteContext(ctx)
