@@ -22,20 +22,8 @@ func (c Contender) Way() program.Way {
 
 // Compare returns the median sample of each contender.
 func Compare(ctx context.Context, b *program.Builder, m *Meter, p *program.Program, contenders []Contender, runs int) ([]Sample, error) {
-	exes := make([]string, len(contenders))
-	for i, c := range contenders {
-		var err error
-		if exes[i], err = b.Build(ctx, p, c.Way()); err != nil {
-			return nil, err
-		}
-	}
-
-	samples, err := takeTurns(len(contenders), runs, func(i int) (Sample, error) {
-		s, err := m.Run(ctx, p, exes[i], slices.Concat(p.RTSFlags, contenders[i].RTSFlags))
-		if err != nil {
-			err = fmt.Errorf("on %s: %w", contenders[i].Name, err)
-		}
-		return s, err
+	samples, err := runContenders(ctx, b, p, contenders, runs, func(exe string, c Contender) (Sample, error) {
+		return m.Run(ctx, p, exe, slices.Concat(p.RTSFlags, c.RTSFlags))
 	})
 	if err != nil {
 		return nil, err
@@ -46,4 +34,22 @@ func Compare(ctx context.Context, b *program.Builder, m *Meter, p *program.Progr
 		medians[i] = Sample{Seconds: median(wallTime.values(s)), CPUSeconds: median(cpuTime.values(s)), PeakMB: median(peakMemory.values(s))}
 	}
 	return medians, nil
+}
+
+// runContenders builds p for each contender, and then lets them take turns.
+func runContenders(ctx context.Context, b *program.Builder, p *program.Program, contenders []Contender, runs int, run func(exe string, c Contender) (Sample, error)) ([][]Sample, error) {
+	exes := make([]string, len(contenders))
+	for i, c := range contenders {
+		var err error
+		if exes[i], err = b.Build(ctx, p, c.Way()); err != nil {
+			return nil, err
+		}
+	}
+	return takeTurns(len(contenders), runs, func(i int) (Sample, error) {
+		s, err := run(exes[i], contenders[i])
+		if err != nil {
+			err = fmt.Errorf("on %s: %w", contenders[i].Name, err)
+		}
+		return s, err
+	})
 }

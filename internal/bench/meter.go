@@ -2,7 +2,8 @@
 //
 // A Meter takes one Sample of one run. An Experiment repeats that for any
 // executables, and is spindle bench; Compare repeats it for a program of the
-// benchmark suite, and is make bench.
+// benchmark suite, and is make bench. A Cliff is a case of make bench-cliffs,
+// and MeasurePauses is make bench-pauses.
 package bench
 
 import (
@@ -31,6 +32,7 @@ type Sample struct {
 	CPUSeconds float64 // user and system, over all threads
 	PeakMB     float64 // resident
 	Stats      *Stats  // what the runtime reported, if it was asked
+	Figures    Figures // what the program reported, if it is a cliff
 }
 
 // Meter runs programs one at a time and measures them.
@@ -59,6 +61,9 @@ type command struct {
 	stdout, stderr io.Writer
 }
 
+// errKilled is the failure of a run that exceeds the meter's limit.
+var errKilled = errors.New("killed")
+
 // pipeGrace is how long a process that the program left behind may hold its
 // output open.
 const pipeGrace = time.Second
@@ -67,7 +72,7 @@ const pipeGrace = time.Second
 func (m *Meter) measure(ctx context.Context, c command) (Sample, int, error) {
 	if m.limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, m.limit, fmt.Errorf("killed after %v", m.limit))
+		ctx, cancel = context.WithTimeoutCause(ctx, m.limit, fmt.Errorf("%w after %v", errKilled, m.limit))
 		defer cancel()
 	}
 	reportPath := filepath.Join(m.dir, "report")

@@ -1,4 +1,5 @@
-// Driver is what make bench runs, from the root of the checkout.
+// Driver is what make bench runs, from the root of the checkout. With the first
+// argument cliffs or pauses, it is make bench-cliffs or make bench-pauses.
 package main
 
 import (
@@ -38,9 +39,8 @@ var (
 const startupRuns = 20
 
 func main() {
-	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx)
+	err := run(ctx, os.Args[1:])
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -48,28 +48,48 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) error {
-	if *runs < 1 || flag.NArg() > 0 {
+func run(ctx context.Context, args []string) error {
+	if len(args) > 0 {
+		switch args[0] {
+		case "cliffs":
+			return cliffs(ctx, args[1:])
+		case "pauses":
+			return pauses(ctx, args[1:])
+		}
+	}
+	return throughput(ctx, args)
+}
+
+// parse reads the command line into flags, of which runs is one.
+func parse(flags *flag.FlagSet, args []string, runs *int) error {
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if *runs < 1 || flags.NArg() > 0 {
 		return errors.New("-runs must be at least 1, and there are no arguments but flags; see -help")
+	}
+	return nil
+}
+
+// throughput is make bench.
+func throughput(ctx context.Context, args []string) error {
+	if err := parse(flag.CommandLine, args, runs); err != nil {
+		return err
 	}
 	programs, hello, err := choosePrograms()
 	if err != nil {
 		return err
 	}
 	contenders := chooseContenders()
-	builder, err := buildAll(ctx, slices.Concat(programs, hello), contenders)
+	var builds []build
+	for _, p := range slices.Concat(programs, hello) {
+		builds = append(builds, build{p, ways(contenders)})
+	}
+	builder, meter, cleanUp, err := setUp(ctx, builds, *hangLimit)
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(builder.Dir, "meter-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	meter, err := bench.NewMeter(ctx, builder.Toolchain.GHC.CC, scratch, *hangLimit)
-	if err != nil {
-		return err
-	}
+	defer cleanUp()
 
 	fmt.Printf("GHC %s, -O2 -threaded, +RTS %q, %d CPUs, median of %d\n\n", builder.Toolchain.GHC.Version, *rtsFlags, runtime.NumCPU(), *runs)
 	table, failures := bench.NewTable(os.Stdout, contenders, *showCPU), 0
@@ -150,8 +170,39 @@ func chooseContenders() []bench.Contender {
 	return contenders
 }
 
+// build is a program and the ways to link it.
+type build struct {
+	program *program.Program
+	ways    []program.Way
+}
+
+func ways(contenders []bench.Contender) []program.Way {
+	var all []program.Way
+	for _, c := range contenders {
+		all = append(all, c.Way())
+	}
+	return all
+}
+
+// setUp does the builds, and makes a meter that gives up on a run after limit.
+func setUp(ctx context.Context, builds []build, limit time.Duration) (builder *program.Builder, meter *bench.Meter, cleanUp func(), err error) {
+	if builder, err = buildAll(ctx, builds); err != nil {
+		return nil, nil, nil, err
+	}
+	scratch, err := os.MkdirTemp(builder.Dir, "meter-")
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	cleanUp = func() { os.RemoveAll(scratch) }
+	if meter, err = bench.NewMeter(ctx, builder.Toolchain.GHC.CC, scratch, limit); err != nil {
+		cleanUp()
+		return nil, nil, nil, err
+	}
+	return builder, meter, cleanUp, nil
+}
+
 // buildAll finishes every build before the first measurement.
-func buildAll(ctx context.Context, programs []*program.Program, contenders []bench.Contender) (*program.Builder, error) {
+func buildAll(ctx context.Context, builds []build) (*program.Builder, error) {
 	tc, err := toolchain.Find()
 	if err != nil {
 		return nil, err
@@ -165,13 +216,13 @@ func buildAll(ctx context.Context, programs []*program.Program, contenders []ben
 	}
 	builder := &program.Builder{Toolchain: tc, Dir: dir, Optimization: "-O2"}
 
-	fmt.Fprintf(os.Stderr, "bench: bringing %d programs up to date\n", len(programs))
+	fmt.Fprintf(os.Stderr, "bench: bringing %d programs up to date\n", len(builds))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.NumCPU())
-	for _, p := range programs {
+	for _, b := range builds {
 		group.Go(func() error {
-			for _, c := range contenders {
-				if _, err := builder.Build(ctx, p, c.Way()); err != nil {
+			for _, way := range b.ways {
+				if _, err := builder.Build(ctx, b.program, way); err != nil {
 					return err
 				}
 			}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/spindle-rts/spindle/internal/bench"
+)
+
+// cliffs is make bench-cliffs.
+func cliffs(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("bench-cliffs", flag.ExitOnError)
+	only := flags.String("only", "", "measure the cases whose names match this `regexp`")
+	runs := flags.Int("runs", 3, "runs of each case at each size on each runtime; the median counts")
+	limit := flags.Duration("hang", 20*time.Second, "show a run that takes longer than this as over the limit, and do not repeat it")
+	if err := parse(flags, args, runs); err != nil {
+		return err
+	}
+	filter, err := regexp.Compile(*only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	chosen := slices.DeleteFunc(bench.Cliffs(), func(c bench.Cliff) bool { return !filter.MatchString(c.Name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no case matches %q", *only)
+	}
+	var builds []build
+	for _, c := range chosen {
+		p, err := c.Load()
+		if err != nil {
+			return err
+		}
+		builds = append(builds, build{p, c.Ways()})
+	}
+	builder, meter, cleanUp, err := setUp(ctx, builds, *limit)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+
+	fmt.Printf("GHC %s, -O2, %d CPUs, median of %d\n\n", builder.Toolchain.GHC.Version, runtime.NumCPU(), *runs)
+	bench.PrintCliffHeading(os.Stdout)
+	var failures []error
+	for _, c := range chosen {
+		if err := c.Measure(ctx, os.Stdout, builder, meter, *runs); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			fmt.Printf("| %s | | | | | | | | **failed** |\n", c.Name)
+			failures = append(failures, fmt.Errorf("%s: %w", c.Name, err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// pauses is make bench-pauses.
+func pauses(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("bench-pauses", flag.ExitOnError)
+	runs := flags.Int("runs", 3, "runs on each runtime; the median counts")
+	limit := flags.Duration("hang", 5*time.Minute, "give up on a run that takes longer than this")
+	if err := parse(flags, args, runs); err != nil {
+		return err
+	}
+	p, err := bench.LoadPauses()
+	if err != nil {
+		return err
+	}
+	builder, meter, cleanUp, err := setUp(ctx, []build{{p, ways(bench.PauseContenders())}}, *limit)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+
+	fmt.Printf("GHC %s, -O2 -threaded, %d CPUs, median of %d. A pause is a request that takes over %d µs by the program's clock.\n\n",
+		builder.Toolchain.GHC.Version, runtime.NumCPU(), *runs, bench.PauseMicroseconds)
+	return bench.MeasurePauses(ctx, os.Stdout, builder, meter, p, *runs)
+}
