@@ -57,6 +57,16 @@ func percentile(xs []float64, p int) float64 {
 	return slices.Sorted(slices.Values(xs))[(len(xs)*p+99)/100-1]
 }
 
+// collectionPauses keeps as many of the longest pauses as there were
+// collections. Short pauses with other causes would otherwise pull down the
+// percentile of a runtime that seldom collects. A collection too short to be
+// seen counts as 0.
+func collectionPauses(pauses []float64, collections int) []float64 {
+	padded := slices.Concat(make([]float64, collections), pauses)
+	slices.Sort(padded)
+	return padded[len(pauses):]
+}
+
 func printPauses(w io.Writer, contenders []Contender, samples [][]Sample) error {
 	const pauses = "pause_ms"
 	figure := func(name string, decimals int, key string) metric {
@@ -65,10 +75,17 @@ func printPauses(w io.Writer, contenders []Contender, samples [][]Sample) error 
 	var (
 		longest = metric{name: "Longest, ms", decimals: 3, of: func(s Sample) float64 { return percentile(s.Figures[pauses], 100) }}
 		p99     = metric{name: "99th percentile, ms", decimals: 3, of: func(s Sample) float64 { return percentile(s.Figures[pauses], 99) }}
+		gcP99   = metric{name: "99th percentile of collections, ms", decimals: 3, of: func(s Sample) float64 {
+			collections := s.Figures.one("collections")
+			if !(collections >= 0) {
+				return math.NaN()
+			}
+			return percentile(collectionPauses(s.Figures[pauses], int(collections)), 99)
+		}}
 		majors  = figure("Major collections", 0, "major_collections")
 		columns = []metric{
 			{name: "Pauses", of: func(s Sample) float64 { return float64(len(s.Figures[pauses])) }},
-			longest, p99,
+			longest, p99, gcP99,
 			{name: "Paused, s", decimals: 2, of: func(s Sample) float64 { return stats.Sample{Xs: s.Figures[pauses]}.Sum() / 1e3 }},
 			figure("Steady phase, s", 2, "steady_wall"),
 			figure("Collections", 0, "collections"), majors,
@@ -105,7 +122,7 @@ func printPauses(w io.Writer, contenders []Contender, samples [][]Sample) error 
 
 	fmt.Fprintln(w)
 	markdownHeading(w, "Pause", "Target", "Verdict")
-	for _, m := range []metric{longest, p99} {
+	for _, m := range []metric{longest, p99, gcP99} {
 		r := readings{stock: [2]reading{1: {value: median(m.values(stock))}}, spindle: [2]reading{1: {value: median(m.values(ours))}}}
 		markdownRow(w, m.name, "stock / Spindle at least 1", beatsStock(1).verdict(r))
 	}
