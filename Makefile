@@ -6,7 +6,7 @@ GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lin
 # ARGS goes to the benchmark driver as it is, $ signs and all.
 override ARGS := $(value ARGS)
 
-.PHONY: spindle demo test soak lint bench qemu-placement clean toolchain
+.PHONY: spindle demo test soak lint bench bench-cliffs bench-pauses bench-heap qemu-placement clean toolchain
 
 # Builds the command as ./spindle.
 spindle:
@@ -25,6 +25,7 @@ demo: spindle toolchain
 	build/demo/tickets +RTS --replay=build/demo/tickets.schedule; test $$? = 1
 
 test: toolchain
+	@scripts/need chromium
 	@scripts/need libghc-ghc-events-dev
 	go test -timeout 30m ./...
 
@@ -43,6 +44,19 @@ lint: toolchain $(GOLANGCI_LINT)
 bench: toolchain
 	@scripts/need $$(cat bench/apps/*.debs)
 	go run ./internal/bench/driver $(ARGS)
+
+# Measures the cases where a runtime's cost can grow out of proportion.
+bench-cliffs: toolchain
+	go run ./internal/bench/driver cliffs $(ARGS)
+
+# Measures pauses with 400 MB live.
+bench-pauses: toolchain
+	go run ./internal/bench/driver pauses $(ARGS)
+
+# Compares spindle heap with hp2ps on a profile of 100 MB.
+bench-heap: toolchain
+	@scripts/need time
+	go test ./internal/heapview -run '^$$' -bench Commands -benchtime 3x -v
 
 # Checks -qa and --numa on an emulated machine with 88 CPUs.
 qemu-placement: spindle toolchain
