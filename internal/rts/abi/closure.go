@@ -13,6 +13,9 @@ type Type uint32
 
 const tagMask = 7
 
+// Where the fields of an info table lie, from its code.
+const InfoTypeAt, InfoLayoutAt, InfoSRTAt = -infoType, -infoLayout, -infoSRT
+
 func (c Closure) Tag() Closure   { return c & tagMask }
 func (c Closure) Untag() Closure { return c &^ tagMask }
 func (c Closure) Info() Info     { return Info(Addr(c).Load()) }

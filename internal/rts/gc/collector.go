@@ -55,10 +55,11 @@ type Outcome struct {
 	// Survived counts what left the nursery and survivor space alive, Aged the
 	// part that is still young, and Marked what was traced in place.
 	Survived, Aged, Marked abi.Addr
-	// RootWork counts the arrays and roots that were examined.
-	RootWork abi.Addr
-	Threads  int
-	Live     abi.Addr
+	// FixedWork counts the arrays and roots that were examined. It would have been
+	// the same with any nursery.
+	FixedWork abi.Addr
+	Threads   int
+	Live      abi.Addr
 
 	// Deadlocked threads are blocked on something that nothing else can reach.
 	Deadlocked  []*abi.TSO
@@ -213,7 +214,11 @@ func (c *Collector) traceFromOld(w *worker) {
 
 	for i, l := range c.Heap.Locals {
 		home := c.homeOf(i)
-		for _, object := range l.TakeRemembered() {
+		remembered := l.TakeRemembered()
+		for i, object := range remembered {
+			if ahead := i + windowSize; ahead < len(remembered) {
+				prefetch(remembered[ahead])
+			}
 			if heap.IsOld(object) {
 				home.rescan(object)
 			}
@@ -227,7 +232,7 @@ func (c *Collector) traceFromOld(w *worker) {
 			kept = append(kept, array)
 		}
 	}
-	c.outcome.RootWork += abi.Addr(len(c.arrays))
+	c.outcome.FixedWork += abi.Addr(len(c.arrays))
 	c.arrays = kept
 }
 
@@ -246,7 +251,7 @@ func (c *Collector) finish() {
 		o.Survived += copied - w.defragmented
 		o.Aged += w.aged
 		o.Marked += w.marked
-		o.RootWork += w.rootWork
+		o.FixedWork += w.rootWork
 		tenured += w.promoted + w.marked
 		if c.plan.Major {
 			w.old.Reset()

@@ -225,6 +225,7 @@ func (w *worker) staticDone(q abi.Closure) bool {
 // markStatic keeps the CAFs that q can reach. Two workers may both scan q,
 // which does no harm.
 func (w *worker) markStatic(q abi.Closure) {
+	w.loop.know(q)
 	if link := q.StaticLink(); link != 0 && link.Load() != w.epoch {
 		link.Store(w.epoch)
 		w.objects = host.Append(w.objects, q)

@@ -24,6 +24,7 @@ type Policy struct {
 	threshold abi.Addr // of tenured bytes, for the next major collection
 	// tenuring counts the minor collections left that promote without ageing.
 	tenuring int
+	building bool     // ageing was useless when last tried
 	aged     abi.Addr // by the last collection
 	spread   bool
 }
@@ -33,10 +34,15 @@ const (
 	MinNursery = 512 << 10
 	MaxNursery = 64 << 20
 
-	// smallHeapNursery is the most that a program with little live data gets.
-	smallHeapNursery = 4 << 20
+	// Survivors can raise it to copyingNursery, past which the collector's cache misses
+	// cost more than it saves. While nearly all of them live on there is nothing to
+	// save, and buildingNursery is the most.
+	copyingNursery  = 4 << 20
+	buildingNursery = 1 << 20
 	// The nursery aims to be this many times the work of a minor collection.
 	workRatio = 32
+	// Less free memory than this is likely to be wanted again soon.
+	worthReturning = 12 << 20
 	// worthSpreading is what each capability must keep; see parallel.go.
 	worthSpreading = 8 << 10
 )
@@ -78,28 +84,37 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 		if p.MaxHeap != 0 {
 			p.threshold = min(p.threshold, max(p.MaxHeap, o.Live+o.Live/8))
 		}
-		room := max(p.threshold, p.MinOld, o.Live) - o.Live + smallHeapNursery
-		h.Old.Trim(room)
-		h.Pinned.Trim(room/4 + 2*p.Budget())
-		h.Large.Trim(room/4 + 2*p.Budget())
+		room := max(p.threshold, p.MinOld, o.Live) - o.Live + copyingNursery
+		h.Old.Trim(max(room, worthReturning))
+		h.Pinned.Trim(max(room/4+2*p.Budget(), worthReturning))
+		h.Large.Trim(max(room/4+2*p.Budget(), worthReturning))
 		h.TrimSurvivors(min(room, p.Nursery()))
 	}
 
 	p.learnTenure(plan, o)
 	p.spread = capabilities > 1 && o.Survived > abi.Addr(capabilities)*worthSpreading
-	ceiling := min(max(o.Live/4/abi.Addr(capabilities), smallHeapNursery), MaxNursery)
-	if p.MaxHeap != 0 {
-		ceiling = min(ceiling, max(p.MaxHeap/8/abi.Addr(capabilities), MinNursery))
+	if !plan.Major {
+		p.learnNursery(o, abi.Addr(capabilities))
 	}
+	if p.MaxHeap != 0 {
+		p.nursery = min(p.nursery, (p.MaxHeap / 8 / abi.Addr(capabilities)).RoundUp(heap.BlockSize))
+	}
+}
+
+func (p *Policy) learnNursery(o *Outcome, capabilities abi.Addr) {
+	forSurvivors := min(o.Survived*workRatio/capabilities, copyingNursery)
+	if p.building && capabilities == 1 {
+		forSurvivors = min(forSurvivors, buildingNursery)
+	}
+	forRoots := min(o.FixedWork*2*abi.Word*workRatio, o.Live/2) / capabilities
 	size := max(p.nursery, MinNursery)
-	switch want := (o.Survived + o.RootWork*2*abi.Word) * workRatio / abi.Addr(capabilities); {
-	case plan.Major:
+	switch want := min(max(forSurvivors, forRoots), MaxNursery); {
 	case want > size:
-		size *= 2
-	case want < size/4:
+		size = min(2*size, want)
+	case want < size/2:
 		size -= size / 4
 	}
-	p.nursery = min(size, ceiling).RoundUp(heap.BlockSize)
+	p.nursery = size.RoundUp(heap.BlockSize)
 }
 
 // learnTenure skips ageing while nearly all that is aged survives again, as when
@@ -113,7 +128,9 @@ func (p *Policy) learnTenure(plan Plan, o *Outcome) {
 	case plan.Tenure:
 		p.tenuring--
 	case p.aged > p.Nursery()/16 && promoted > p.aged-p.aged/8:
-		p.tenuring = run
+		p.tenuring, p.building = run, true
+	case p.aged > 0:
+		p.building = false
 	}
 	p.aged = o.Aged
 }

@@ -78,7 +78,6 @@ func (w *worker) pushApplication(c abi.Closure, header, flags abi.Addr) {
 
 // rescan is expand for a member of a remembered set.
 func (w *worker) rescan(c abi.Closure) {
-	w.rootWork++
 	info := c.Info()
 	// An aged stack is on its own list, and must be scanned only once.
 	if info.Type() == abi.StackType && c.Stack().Aged {
@@ -125,6 +124,7 @@ func (w *worker) scanStatic(c abi.Closure, info abi.Info) {
 }
 
 func (w *worker) scanStack(s *abi.Stack) {
+	w.rootWork += (s.End() - s.Sp) / (16 * abi.Word)
 	young := w.scanFrames(s.Sp, s.End(), 0)
 	if heap.IsOld(s.Closure()) {
 		// Its slots come and go, so the chunk is remembered whole.
@@ -149,7 +149,6 @@ func (w *worker) scanFrames(from, end, flags abi.Addr) (young bool) {
 		}
 	}
 	major := w.major
-	w.rootWork += (end - from) / (4 * abi.Word)
 	for from < end {
 		frame := abi.Frame(from)
 		info := frame.Info()

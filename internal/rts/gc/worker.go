@@ -44,11 +44,13 @@ type worker struct {
 	// agedStacks old stack chunks that do. Both last until the next collection.
 	agedSlots  []abi.Addr
 	agedStacks []abi.Closure
+	loop       loopState
 	_          [64]byte
 }
 
 func newWorker(c *Collector) *worker {
 	w := &worker{c: c}
+	w.loop.init()
 	w.grow()
 	return w
 }
@@ -65,6 +67,7 @@ func (w *worker) begin() {
 	if w.arrays = w.arrays[:0]; plan.Major {
 		w.agedStacks, w.agedSlots = w.agedStacks[:0], w.agedSlots[:0]
 		w.old = heap.Cursor{Marking: true}
+		clear(w.loop.statics[:])
 	}
 	w.survivorBooked, w.oldBooked, w.epoch = 0, w.old.Free, w.c.epoch
 }
@@ -113,14 +116,6 @@ func (w *worker) trace() {
 		object := w.objects[last]
 		w.objects = w.objects[:last]
 		w.scan(object)
-	}
-}
-
-func (w *worker) drain() {
-	if w.major {
-		w.drainMajor()
-	} else {
-		w.drainMinor()
 	}
 }
 

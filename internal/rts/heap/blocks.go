@@ -1,7 +1,7 @@
 package heap
 
 import (
-	"bytes"
+	"math/bits"
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -11,10 +11,10 @@ import (
 // A mark-region space is cut into blocks, and those into lines. Marking records
 // which lines are occupied; allocation fills the holes between them.
 const (
-	blockShift    = 15
-	BlockSize     = 1 << blockShift
-	lineShift     = 7
-	lineSize      = 1 << lineShift
+	BlockShift    = 15
+	BlockSize     = 1 << BlockShift
+	LineShift     = 7
+	lineSize      = 1 << LineShift
 	linesPerBlock = BlockSize / lineSize
 
 	// A block with fewer free lines is not worth searching.
@@ -30,7 +30,7 @@ type block struct {
 }
 
 func blockOf(a abi.Addr) *block {
-	return abi.At[block](blockTable + (a-abi.OldBase)>>blockShift*abi.Word)
+	return abi.At[block](blockTable + (a-abi.OldBase)>>BlockShift*abi.Word)
 }
 
 // Blocks is a mark-region space.
@@ -38,8 +38,8 @@ type Blocks struct {
 	arena                host.Arena
 	marks, lines, blocks table
 
-	// minHole is the fewest free lines worth moving a cursor to.
-	minHole int
+	// coarse is set if holes are handed out only in aligned groups of four lines.
+	coarse bool
 
 	lock      abi.Lock
 	size      abi.Addr   // of the part that has been cut into blocks
@@ -53,8 +53,8 @@ type Blocks struct {
 func (s *Blocks) init(base abi.Addr) {
 	s.arena = host.Arena{Base: base, Limit: abi.SpaceSize}
 	s.marks = newTable(markTable, base, markShift)
-	s.lines = newTable(lineTable, base, lineShift)
-	s.blocks = newTable(blockTable, base, blockShift-3)
+	s.lines = newTable(lineTable, base, LineShift)
+	s.blocks = newTable(blockTable, base, BlockShift-3)
 }
 
 func (s *Blocks) close() {
@@ -101,6 +101,7 @@ func (s *Blocks) take(empty bool) abi.Addr {
 	if !b.Resident {
 		b.Resident = true
 		s.residents++
+		host.Populate(a, BlockSize)
 	}
 	if s.arena.Base == abi.PinnedBase {
 		s.handedOut = append(s.handedOut, a)
@@ -112,7 +113,8 @@ func (s *Blocks) take(empty bool) abi.Addr {
 // Cursor allocates from the holes of one block after another.
 type Cursor struct {
 	Run
-	blockEnd abi.Addr
+	block abi.Addr
+	holes lineSet // of the block, not yet handed out
 	// overflow serves objects that would make the cursor skip many small holes.
 	overflow Run
 	// Marking is set while a major collection counts Used object by object.
@@ -148,28 +150,52 @@ func (c *Cursor) account(r Run) {
 }
 
 func (c *Cursor) nextHole(s *Blocks) {
-	for from := c.End; ; {
-		if from == c.blockEnd {
-			from = s.take(false)
-			c.blockEnd = from + BlockSize
-		}
-		lines := lineOf(from).Bytes((c.blockEnd - from) >> lineShift)
-		first := bytes.IndexByte(lines, 0)
-		if first < 0 {
-			from = c.blockEnd
-			continue
-		}
-		count := bytes.IndexByte(lines[first:], 1)
-		if count < 0 {
-			count = len(lines) - first
-		}
-		c.Free = from + abi.Addr(first)*lineSize
-		c.End = c.Free + abi.Addr(count)*lineSize
-		if from = c.End; count >= s.minHole {
-			c.account(c.Run)
-			return
+	for c.holes == (lineSet{}) {
+		c.block = s.take(false)
+		c.holes, _ = s.holesOf(c.block)
+	}
+	first, end := c.holes.takeRun()
+	c.Run = Run{c.block + first*lineSize, c.block + end*lineSize}
+	c.account(c.Run)
+}
+
+// lineSet has a bit for each line of a block.
+type lineSet [linesPerBlock / 64]uint64
+
+// takeRun removes the first run of lines from a set that is not empty.
+func (set *lineSet) takeRun() (first, end abi.Addr) {
+	i := 0
+	for set[i] == 0 {
+		i++
+	}
+	first = abi.Addr(i*64 + bits.TrailingZeros64(set[i]))
+	for carry := set[i] & -set[i]; i < len(set); i, carry = i+1, 1 {
+		// The addition clears the run and sets the bit after it.
+		sum := set[i] + carry
+		if set[i] &= sum; sum != 0 {
+			return first, abi.Addr(i*64 + bits.TrailingZeros64(sum&^set[i]))
 		}
 	}
+	return first, linesPerBlock
+}
+
+// holesOf returns the lines of a block that can be handed out, and whether all are free.
+func (s *Blocks) holesOf(block abi.Addr) (holes lineSet, empty bool) {
+	const gather, groups = 0x0102040810204080, 0x1111111111111111
+	lines := abi.At[[len(holes)][8]uint64](lineOf(block))
+	empty = true
+	for i := range holes {
+		var taken uint64
+		for j, eight := range &lines[i] {
+			taken |= eight * gather >> 56 << (8 * j)
+		}
+		free := ^taken
+		if s.coarse {
+			free = (free & (free >> 1) & (free >> 2) & (free >> 3) & groups) * 15
+		}
+		holes[i], empty = free, empty && taken == 0
+	}
+	return holes, empty
 }
 
 // BeginMarking forgets what is live. If movable is set it also picks the blocks
@@ -190,8 +216,13 @@ func (s *Blocks) BeginMarking(movable bool) {
 func (s *Blocks) sweepBlock(a abi.Addr) {
 	b := blockOf(a)
 	b.Evacuate = false
-	switch free := bytes.Count(lineOf(a).Bytes(linesPerBlock), []byte{0}); {
-	case free == linesPerBlock:
+	holes, empty := s.holesOf(a)
+	free := 0
+	for _, word := range holes {
+		free += bits.OnesCount64(word)
+	}
+	switch {
+	case empty:
 		b.InUse, b.Used = false, 0
 		s.inUse--
 		s.free = host.Append(s.free, a)

@@ -61,7 +61,7 @@ func New() *Heap {
 	h.Old.init(abi.OldBase)
 	h.Pinned.init(abi.PinnedBase)
 	// Each pinned hole costs a trip through the gate.
-	h.Old.minHole, h.Pinned.minHole = 1, 4
+	h.Pinned.coarse = true
 	h.Large.init()
 	for i := range h.survivors {
 		h.survivors[i].arena = host.Arena{Base: abi.Addr(survivorZone+i) << ZoneShift, Limit: zoneSize}
@@ -106,7 +106,7 @@ func (h *Heap) SurvivorRun(size abi.Addr) Run {
 	start := s.arena.Base + s.used
 	s.used += size
 	s.peak = max(s.peak, s.used)
-	s.arena.Grow(s.used)
+	s.arena.Grow(s.used + host.PageSize) // the collector reads a little past an object
 	s.lock.Release()
 	return Run{start, start + size}
 }

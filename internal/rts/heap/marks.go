@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"unsafe"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
@@ -15,8 +17,17 @@ const (
 	StableTable = abi.TableBase + abi.SpaceSize
 
 	// No object is under 16 bytes, so one bit for 16 bytes tells them apart.
-	granuleShift = 4
-	markShift    = granuleShift + 3
+	GranuleShift = 4
+	markShift    = GranuleShift + 3
+)
+
+// A bias plus a shifted address is that address's place in a table.
+const (
+	MarkBias  = markTable - abi.OldBase>>markShift
+	LineBias  = lineTable - abi.OldBase>>LineShift
+	BlockBias = blockTable - abi.OldBase>>BlockShift*abi.Word
+	// A block's record starts with Used.
+	EvacuateAt = unsafe.Offsetof(block{}.Evacuate)
 )
 
 // table is the part of a side table that describes one space.
@@ -33,7 +44,7 @@ func (t *table) cover(spaceBytes abi.Addr) { t.Grow(spaceBytes>>t.shift + abi.Wo
 
 // MarkBit locates the mark of c, which is old, pinned or large.
 func MarkBit(c abi.Closure) (word *uint64, bit uint64) {
-	return (markTable + abi.Addr(c-abi.OldBase)>>(granuleShift+6)*abi.Word).Uint64(), 1 << (c >> granuleShift & 63)
+	return (markTable + abi.Addr(c-abi.OldBase)>>(GranuleShift+6)*abi.Word).Uint64(), 1 << (c >> GranuleShift & 63)
 }
 
 // Marked reports the mark of c.
@@ -42,7 +53,7 @@ func Marked(c abi.Closure) bool {
 	return *word&bit != 0
 }
 
-func lineOf(a abi.Addr) abi.Addr { return lineTable + (a-abi.OldBase)>>lineShift }
+func lineOf(a abi.Addr) abi.Addr { return lineTable + (a-abi.OldBase)>>LineShift }
 
 // Occupy records that a live old or pinned object takes up size bytes at c.
 // Parallel collectors may lose an addition to Used, which only steers policy.

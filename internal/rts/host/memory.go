@@ -30,6 +30,12 @@ func advise(at, size abi.Addr, advice uintptr) {
 // Release returns whole pages to the kernel. They read as zero afterwards.
 func Release(at, size abi.Addr) { advise(at, size, syscall.MADV_DONTNEED) }
 
+// Populate takes the page faults of a range in one go. Linux before 5.14 ignores it.
+func Populate(at, size abi.Addr) {
+	const populateWrite = 23
+	advise(at, size, populateWrite)
+}
+
 // Arena is a fixed range of addresses that is mapped as far as it is used. Huge
 // pages are left to the system's own setting: in a virtual machine that returns
 // free memory to its host, asking for them made first touches 4 times slower.

@@ -59,6 +59,9 @@ func (t *Task) Collect(major, insist bool) {
 	}
 	rt.collection.report.Sync = host.Elapsed() - asked
 	outcome := t.collectStopped(major)
+	if k := &rt.collection.report; k.Major && k.Live > cheapMajor {
+		rt.monitor.putOffIdleCollection((host.Elapsed() - asked) * idleShare)
+	}
 	if rt.seeded != nil {
 		rt.seeded.advance(c)
 	}

@@ -47,6 +47,8 @@ const (
 	seededCallLimit = 2 * time.Second
 	// idleShare bounds idle collections to this fraction of the time.
 	idleShare = 100
+	// A major collection of less than cheapMajor bytes may be repeated at every pause.
+	cheapMajor = 4 << 20
 )
 
 func (m *monitor) start(from *Task) {
@@ -157,11 +159,13 @@ func (m *monitor) nap(t *Task, tick time.Duration) time.Duration {
 
 // collectIdle runs finalizers and finds deadlocks in a program that is waiting.
 func (t *Task) collectIdle() {
-	rt, start := t.RT, host.Elapsed()
-	rt.taint("a collection started while the program was idle")
+	t.RT.taint("a collection started while the program was idle")
 	t.Collect(true, true)
-	end := host.Elapsed()
-	rt.monitor.notBefore.Store(int64(end + max((end-start)*idleShare, rt.Options.IdleGCWait)))
+	t.RT.monitor.putOffIdleCollection(t.RT.Options.IdleGCWait)
+}
+
+func (m *monitor) putOffIdleCollection(d time.Duration) {
+	m.notBefore.Store(max(m.notBefore.Load(), int64(host.Elapsed()+d)))
 }
 
 // inspect reports whether it retook a capability, and whether one may need that soon.

@@ -1,0 +1,427 @@
+// See drain.go. Registers that both loops share:
+//
+//	DI  the worker    SI   its stack pointer    R8, R9  the window's head and tail
+//	BX  the entry     R10  its slot             AX      the pointer in the slot
+//	R13 its object    DX   its info pointer
+
+#include "go_asm.h"
+#include "textflag.h"
+
+#define LOOP(field) (worker_loop+field)(DI)
+#define WINDOW(index) (worker_loop+loopState_window)(DI)(index*8)
+#define STACK_BASE worker_stack(DI)
+
+#define ENTER \
+	MOVQ w+0(FP), DI; \
+	MOVQ worker_sp(DI), SI; \
+	MOVQ LOOP(loopState_head), R8; \
+	MOVQ LOOP(loopState_tail), R9
+
+#define LEAVE \
+	MOVQ SI, worker_sp(DI); \
+	MOVQ R8, LOOP(loopState_head); \
+	MOVQ R9, LOOP(loopState_tail); \
+	MOVQ BX, entry+8(FP); \
+	RET
+
+#define READ_SLOT \
+	MOVQ BX, R10; \
+	ANDQ $~const_slotFlags, R10; \
+	MOVQ (R10), AX
+
+#define POP \
+	SUBQ $8, SI; \
+	MOVQ (SI), BX; \
+	READ_SLOT
+
+#define ENQUEUE \
+	MOVQ R9, CX; \
+	ANDQ $(const_windowSize-1), CX; \
+	MOVQ BX, WINDOW(CX); \
+	INCQ R9
+
+#define DEQUEUE \
+	MOVQ R8, CX; \
+	ANDQ $(const_windowSize-1), CX; \
+	MOVQ WINDOW(CX), BX; \
+	INCQ R8; \
+	READ_SLOT
+
+// Sets the carry flag if p is in one of n spaces from first on. It destroys p.
+#define IN_SPACES(p, first, n) \
+	SHRQ $const_spaceShift, p; \
+	SUBQ $(first), p; \
+	CMPQ p, $(n)
+
+// Leaves the type in CX, and in R14 where the pointers start, or zero.
+#define CLASSIFY \
+	MOVBLZX const_typeAt(DX), CX; \
+	MOVBLZX (worker_loop+loopState_offsets)(DI)(CX*1), R14
+
+// Leaves the size in R15, and in end where the pointers end.
+#define MEASURE(end) \
+	MOVL const_layoutAt(DX), end; \
+	LEAQ (R14)(end*8), end; \
+	MOVL (const_layoutAt+4)(DX), R15; \
+	LEAQ (end)(R15*8), R15
+
+#define MEASURE_BYTES \
+	MOVQ const_headerSize(R13), R15; \
+	ADDQ $(const_bytesHeaderSize+7), R15; \
+	ANDQ $~7, R15
+
+// func copyPlain(w *worker) (entry abi.Addr)
+// R11 is the run to copy to, and R12 the flags for the copy's slots.
+TEXT ·copyPlain(SB), NOSPLIT|NOFRAME, $0-16
+	ENTER
+
+next:
+	CMPQ SI, STACK_BASE
+	JEQ  stackEmpty
+	LEAQ const_copyWindow(R8), CX
+	CMPQ R9, CX
+	JAE  take
+	POP
+	PREFETCHT0 (AX)
+	ENQUEUE
+	JMP  next
+
+stackEmpty:
+	CMPQ R8, R9
+	JEQ  done
+
+take:
+	DEQUEUE
+	MOVQ AX, CX
+	SHRQ $const_zoneShift, CX
+	LEAQ worker_old(DI), R11
+	MOVL $const_slotFlags, R12
+	CMPQ CX, $const_nurseryZone
+	JNE  notNew
+	MOVQ worker_always(DI), CX
+	ORQ  BX, CX
+	TESTB $const_eager, CX
+	JNE  read
+	TESTB $const_inOld, BX
+	JNE  other
+	LEAQ worker_survivor(DI), R11
+	XORL R12, R12
+
+read:
+	MOVQ AX, R13
+	ANDQ $~7, R13
+	MOVQ (R13), DX
+	TESTB $const_forwarded, DX
+	JNE  moved
+	CLASSIFY
+	TESTL R14, R14
+	JEQ  unusual
+	MEASURE(CX)
+	CMPQ CX, $const_headerSize
+	JEQ  noPointers
+
+measured:
+	CMPQ R15, $const_maxFastSize
+	JHI  other
+	CMPQ SI, worker_limit(DI)
+	JHI  other
+	MOVQ (R11), AX                     // from here on, the copy
+	LEAQ const_overshoot(AX)(R15*1), DX
+	CMPQ DX, 8(R11)
+	JHI  other
+	MOVUPS (R13), X0
+	MOVUPS 16(R13), X1
+	MOVUPS X0, (AX)
+	MOVUPS X1, 16(AX)
+	CMPQ R15, $32
+	JHI  copyRest
+
+copied:
+	CMPB worker_parallel(DI), $0
+	JNE  claim
+	LEAQ const_forwarded(AX), DX
+	MOVQ DX, (R13)
+
+claimed:
+	ADDQ AX, R15
+	MOVQ R15, (R11)
+	PREFETCHT0 256(R15)
+	MOVQ (R10), DX
+	ANDL $7, DX
+	ORQ  AX, DX
+	MOVQ DX, (R10)
+	CMPQ CX, R14
+	JEQ  next
+	ADDQ AX, R12
+
+pushField:
+	SUBQ $8, CX
+	LEAQ (R12)(CX*1), DX
+	MOVQ DX, (SI)
+	MOVQ (R13)(CX*1), DX
+	LEAQ 8(SI), R15
+	IN_SPACES(DX, const_youngSpace, const_spaces-1)
+	CMOVQCS R15, SI
+	CMPQ CX, R14
+	JHI  pushField
+	JMP  next
+
+copyRest:
+	MOVL $32, DX
+
+copyMore:
+	MOVUPS (R13)(DX*1), X0
+	MOVUPS 16(R13)(DX*1), X1
+	MOVUPS X0, (AX)(DX*1)
+	MOVUPS X1, 16(AX)(DX*1)
+	ADDQ $32, DX
+	CMPQ DX, R15
+	JCS  copyMore
+	JMP  copied
+
+// Another worker may have got there first, even before the header was copied.
+claim:
+	LEAQ const_forwarded(AX), DX
+	MOVQ (AX), AX
+	TESTB $const_forwarded, AX
+	JNE  other
+	LOCK
+	CMPXCHGQ DX, (R13)
+	JNE  other
+	LEAQ -const_forwarded(DX), AX
+	JMP  claimed
+
+noPointers:
+	CMPQ DX, LOOP(loopState_charCon)
+	JEQ  char
+	CMPQ DX, LOOP(loopState_intCon)
+	JNE  measured
+	MOVQ const_headerSize(R13), AX
+	SUBQ $const_minSmallInt, AX
+	CMPQ AX, $(const_maxSmallInt-const_minSmallInt)
+	JHI  measured
+	MOVQ LOOP(loopState_smallInts), DX
+	JMP  small
+
+char:
+	MOVQ const_headerSize(R13), AX
+	CMPQ AX, $const_maxSmallChar
+	JHI  measured
+	MOVQ LOOP(loopState_smallChars), DX
+
+// The header with the forwarding bit is also the tagged pointer.
+small:
+	CMPB worker_parallel(DI), $0
+	JNE  other
+	IMULQ $(const_headerSize+8), AX
+	LEAQ 1(DX)(AX*1), DX
+	MOVQ DX, (R13)
+	MOVQ DX, (R10)
+	JMP  next
+
+notNew:
+	CMPQ CX, worker_from(DI)
+	JEQ  read
+	JMP  other
+
+moved:
+	ANDL $7, AX
+	LEAQ -const_forwarded(DX)(AX*1), AX
+	TESTB $const_inOld, BX
+	JEQ  store
+	SHRQ $const_spaceShift, DX
+	CMPQ DX, $const_youngSpace
+	JEQ  other
+
+store:
+	MOVQ AX, (R10)
+	JMP  next
+
+unusual:
+	CMPQ DX, LOOP(loopState_blackHole)
+	JNE  bytes
+	MOVQ const_headerSize(R13), AX
+	TESTB $7, AX
+	JEQ  other
+	MOVQ AX, (R10)
+	MOVQ AX, CX
+	IN_SPACES(CX, const_youngSpace, const_spaces-1)
+	JCC  next
+	PREFETCHT0 (AX)
+	ENQUEUE
+	JMP  next
+
+bytes:
+	CMPL CX, $const_bytesType
+	JNE  other
+	MEASURE_BYTES
+	XORL CX, CX
+	JMP  measured
+
+done:
+	XORL BX, BX
+
+other:
+	LEAVE
+
+// Sets the zero flag if the static closure p is in the cache.
+#define KNOWN(p, scratch) \
+	MOVQ p, scratch; \
+	ANDQ $((const_knownStatics-1)*8), scratch; \
+	CMPQ p, (worker_loop+loopState_statics)(DI)(scratch*1)
+
+#define MARK_WORD(p, word) \
+	MOVQ p, CX; \
+	SHRQ $(const_granuleShift+6), CX; \
+	MOVQ $const_markBias, word; \
+	LEAQ (word)(CX*8), word
+
+// func markPlain(w *worker) (entry abi.Addr)
+// R11 is the object's mark word, and R12 its block's record.
+TEXT ·markPlain(SB), NOSPLIT|NOFRAME, $0-16
+	ENTER
+
+next:
+	CMPQ SI, STACK_BASE
+	JEQ  stackEmpty
+	LEAQ const_windowSize(R8), CX
+	CMPQ R9, CX
+	JAE  take
+	POP
+
+look:
+	MOVQ AX, CX
+	SHRQ $const_spaceShift, CX
+	CMPQ CX, $const_oldSpace
+	JNE  notOld
+	PREFETCHT0 (AX)
+	MARK_WORD(AX, R11)
+	PREFETCHT0 (R11)
+	ENQUEUE
+	JMP  next
+
+notOld:
+	ANDQ $~7, AX
+	KNOWN(AX, CX)
+	JEQ  next
+	PREFETCHT0 (AX)
+	ENQUEUE
+	JMP  next
+
+stackEmpty:
+	CMPQ R8, R9
+	JEQ  done
+
+take:
+	DEQUEUE
+	MOVQ AX, R13
+	ANDQ $~7, R13
+	SHRQ $const_spaceShift, AX
+	CMPQ AX, $const_oldSpace
+	JNE  other
+	MARK_WORD(R13, R11)
+	MOVQ R13, CX
+	SHRQ $const_granuleShift, CX
+	MOVQ (R11), AX
+	BTQ  CX, AX
+	JCS  next
+	MOVQ R13, CX
+	SHRQ $const_blockShift, CX
+	MOVQ $const_blockBias, R12
+	LEAQ (R12)(CX*8), R12
+	MOVQ (R13), DX
+	CMPB const_evacuateAt(R12), $0
+	JNE  other
+	CLASSIFY
+	TESTL R14, R14
+	JEQ  unusual
+	CMPL CX, $const_firstFunType
+	JCS  plain
+	MOVLQSX const_srtAt(DX), AX
+	TESTQ AX, AX
+	JEQ  plain
+	ADDQ DX, AX
+	KNOWN(AX, CX)
+	JNE  other
+
+plain:
+	MEASURE(AX)
+
+measured:
+	CMPQ R15, $const_maxFastSize
+	JHI  other
+	CMPQ SI, worker_limit(DI)
+	JHI  other
+	MOVQ worker_marked(DI), R10
+	CMPQ R10, worker_nextPoll(DI)
+	JHI  other
+	MOVQ R13, CX
+	SHRQ $const_granuleShift, CX
+	CMPB worker_parallel(DI), $0
+	JNE  claim
+	MOVQ (R11), DX
+	BTSQ CX, DX
+	MOVQ DX, (R11)
+
+claimed:
+	ADDQ R15, R10
+	MOVQ R10, worker_marked(DI)
+	ADDL R15, (R12)
+
+	// The object covers at most three lines.
+	MOVQ $const_lineBias, R11
+	LEAQ -1(R13)(R15*1), DX
+	MOVQ R13, CX
+	SHRQ $const_lineShift, CX
+	SHRQ $const_lineShift, DX
+	MOVB $1, (R11)(CX*1)
+	MOVB $1, (R11)(DX*1)
+	ADDQ DX, CX
+	SHRQ $1, CX
+	MOVB $1, (R11)(CX*1)
+	CMPQ AX, R14
+	JEQ  next
+
+pushField:
+	SUBQ $8, AX
+	LEAQ const_slotFlags(R13)(AX*1), DX
+	MOVQ DX, (SI)
+	ADDQ $8, SI
+	CMPQ AX, R14
+	JHI  pushField
+	JMP  next
+
+claim:
+	ANDL $63, CX
+	LOCK
+	BTSQ CX, (R11)
+	JCC  claimed
+	JMP  next
+
+unusual:
+	CMPQ DX, LOOP(loopState_blackHole)
+	JNE  bytes
+	MOVQ const_headerSize(R13), AX
+	TESTB $7, AX
+	JEQ  other
+	MOVQ AX, (R10)
+	JMP  look
+
+bytes:
+	CMPL CX, $const_bytesType
+	JNE  other
+	MEASURE_BYTES
+	XORL AX, AX
+	JMP  measured
+
+done:
+	XORL BX, BX
+
+other:
+	LEAVE
+
+// func prefetch(c abi.Closure)
+TEXT ·prefetch(SB), NOSPLIT|NOFRAME, $0-8
+	MOVQ c+0(FP), AX
+	PREFETCHT0 (AX)
+	RET
