@@ -36,7 +36,9 @@ const (
 
 	// Survivors can raise it to copyingNursery, past which the collector's cache misses
 	// cost more than it saves. While nearly all of them live on there is nothing to
-	// save, and buildingNursery is the most.
+	// save, and buildingNursery is the most. So it is for a largeHeap that keeps
+	// changing, where a bigger nursery would mainly make each pause longer.
+	largeHeap       = 128 << 20
 	copyingNursery  = 4 << 20
 	buildingNursery = 1 << 20
 	// The nursery aims to be this many times the work of a minor collection.
@@ -103,7 +105,8 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 
 func (p *Policy) learnNursery(o *Outcome, capabilities abi.Addr) {
 	forSurvivors := min(o.Survived*workRatio/capabilities, copyingNursery)
-	if p.building && capabilities == 1 {
+	steady := o.Live > largeHeap && o.Survived-o.Aged > p.Nursery()/32
+	if (p.building || steady) && capabilities == 1 {
 		forSurvivors = min(forSurvivors, buildingNursery)
 	}
 	forRoots := min(o.FixedWork*2*abi.Word*workRatio, o.Live/2) / capabilities
@@ -111,8 +114,8 @@ func (p *Policy) learnNursery(o *Outcome, capabilities abi.Addr) {
 	switch want := min(max(forSurvivors, forRoots), MaxNursery); {
 	case want > size:
 		size = min(2*size, want)
-	case want < size/2:
-		size -= size / 4
+	case want < size/2, want == buildingNursery:
+		size = max(size-size/4, want)
 	}
 	p.nursery = size.RoundUp(heap.BlockSize)
 }
