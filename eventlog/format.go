@@ -91,6 +91,7 @@ var Written = []Declaration{
 	{HeapProfileBegin, Variable, "Start of heap profile"},
 	{HeapSampleBegin, 8, "Start of heap profile sample"}, {HeapSampleString, Variable, "Heap profile string sample"},
 	{HeapSampleEnd, 8, "End of heap profile sample"}, {UserBinaryMessage, Variable, "User binary message"},
+	{InfoTableProvenance, Variable, "Info table provenance"},
 }
 
 // The markers that frame a file.

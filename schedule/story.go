@@ -20,6 +20,8 @@ type Step struct {
 	PreemptedFor uint64
 	// Code holds the return addresses on the thread's stack, innermost first.
 	Code []uint64
+	// Source is the innermost place in the source that the program has a record of, or "".
+	Source string
 }
 
 // AppendTo appends the step's line.
@@ -27,6 +29,9 @@ func (s Step) AppendTo(b []byte) []byte {
 	b = fmt.Appendf(b, "%d\t%q\t%s\t%s\t%d", s.Thread, s.Label, s.At, strings.Join(s.Objects, ","), s.PreemptedFor)
 	for _, address := range s.Code {
 		b = fmt.Appendf(b, "\t%d", address)
+	}
+	if s.Source != "" {
+		b = fmt.Appendf(b, "\t%q", s.Source)
 	}
 	return append(b, '\n')
 }
@@ -42,6 +47,9 @@ func ParseStep(line string) (s Step, err error) {
 	err = errors.Join(err, number(&s.Thread, fields[0]), s.At.parse(fields[2]), number(&s.PreemptedFor, fields[4]))
 	if fields[3] != "" {
 		s.Objects = strings.Split(fields[3], ",")
+	}
+	if source, bad := strconv.Unquote(fields[len(fields)-1]); bad == nil && len(fields) > fixed {
+		s.Source, fields = source, fields[:len(fields)-1]
 	}
 	for _, field := range fields[fixed:] {
 		var address uint64

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -92,7 +93,7 @@ func readStory(r io.Reader, table symbols) ([]Event, error) {
 
 	events := make([]Event, len(kept))
 	for i, s := range kept {
-		events[i] = Event{s.number, s.Thread, labels[s.Thread], action(s.Step), table.where(s.Code), s.PreemptedFor}
+		events[i] = Event{s.number, s.Thread, labels[s.Thread], action(s.Step), cmp.Or(s.Source, table.where(s.Code)), s.PreemptedFor}
 	}
 	return events, nil
 }

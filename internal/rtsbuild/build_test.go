@@ -23,9 +23,6 @@ func newBuilder(t *testing.T) builder {
 	if err != nil {
 		t.Skip(err)
 	}
-	if c.Version != referenceGHC {
-		t.Skipf("needs GHC %s, not %s", referenceGHC, c.Version)
-	}
 	return builder{t.Context(), c, t.TempDir()}
 }
 
@@ -37,6 +34,9 @@ func readFile(t *testing.T, path ...string) string {
 
 func TestLayoutsMatchTheHeaders(t *testing.T) {
 	b := newBuilder(t)
+	if b.ghc.Version != referenceGHC {
+		t.Skipf("the layouts that are checked in are those of GHC %s", referenceGHC)
+	}
 	require.NoError(t, unpack(b.root))
 	for _, pkg := range Probed {
 		require.NoError(t, os.Remove(filepath.Join(b.root, rts, pkg, "layout_gen.go")))
@@ -50,8 +50,8 @@ func TestLayoutsMatchTheHeaders(t *testing.T) {
 
 // importedSymbols lists what compiled code and libraries take from the stock
 // runtime. Tiers above the fourth are not promised.
-func importedSymbols(t *testing.T) (symbols []string) {
-	_, rows, _ := strings.Cut(readFile(t, "testdata", "symbols-"+referenceGHC+".tsv"), "\n")
+func importedSymbols(t *testing.T, version string) (symbols []string) {
+	_, rows, _ := strings.Cut(readFile(t, "testdata", "symbols-"+version+".tsv"), "\n")
 	for row := range strings.Lines(rows) {
 		columns := strings.Fields(row)
 		require.Len(t, columns, 3)
@@ -81,7 +81,7 @@ func declaredFunctions(t *testing.T, b builder) (functions []string) {
 
 func TestRuntimeDefinesItsSymbols(t *testing.T) {
 	b := newBuilder(t)
-	imported, declared := importedSymbols(t), declaredFunctions(t, b)
+	imported, declared := importedSymbols(t, b.ghc.Version), declaredFunctions(t, b)
 	require.Contains(t, imported, "stg_upd_frame_info")
 	require.Subset(t, declared, []string{"hs_init", "rts_lock"})
 	require.NoError(t, Build(b.ctx, b.ghc, b.root))

@@ -79,7 +79,7 @@ func checkSupported(c *ghc.Compiler) error {
 		return fmt.Errorf("%s compiles for %s, which is not supported yet; set %s to a GHC for Linux on x86-64", c.Path, c.Target, ghc.PathVariable)
 	}
 	if !rtsbuild.Supports(c.Version) {
-		return fmt.Errorf("GHC %s is not supported yet; install GHC 9.0.2 (Debian 12's ghc) and put it on PATH or in %s", c.Version, ghc.PathVariable)
+		return fmt.Errorf("GHC %s is not supported yet; install GHC 9.0.2 or 9.6.6 (the ghc of Debian 12 or 13) and put it on PATH or in %s", c.Version, ghc.PathVariable)
 	}
 	return nil
 }

@@ -49,7 +49,11 @@ func variantsOf(name string) []variant {
 
 func loadPrograms(t *testing.T) []*program.Program {
 	var all []*program.Program
-	for _, folder := range []string{"conformance", "races", "tickets"} {
+	folders := []string{"conformance", "races", "tickets"}
+	if hasGHC96(t) {
+		folders = append(folders, "since906")
+	}
+	for _, folder := range folders {
 		programs, err := program.LoadDir(filepath.Join(root, "testdata", folder))
 		require.NoError(t, err)
 		require.NotEmpty(t, programs)

@@ -96,6 +96,12 @@ type Symbols struct {
 	Underflow           Closure `sym:"base_GHCziExceptionziType_underflowException_closure"`
 	DoubleRead          Closure `sym:"base_GHCziIOPort_doubleReadException_closure"`
 
+	PromptFrame  Info    `since906:"stg_prompt_frame_info"`
+	Continuation Info    `since906:"stg_CONTINUATION_info"`
+	SnapshotCon  Info    `since906:"base_GHCziStackziCloneStack_StackSnapshot_con_info"`
+	NoPrompt     Closure `since906:"base_ControlziExceptionziBase_noMatchingContinuationPrompt_closure"`
+	Provenance   Addr    `since906:"sp_provenance"`
+
 	// C data and functions.
 	Shared              Addr `sym:"sp_shared"`
 	RtsFlags            Addr `sym:"RtsFlags"`
@@ -125,6 +131,6 @@ func (s *Symbols) Named() []Closure {
 	return []Closure{
 		s.RunFinalizers, s.RunSparks, s.RunSignalHandlers, s.StartIOManager, s.CapabilitiesChanged, s.FlushHandles,
 		s.NestedAtomically, s.NonTermination, s.DeadlockOnMVar, s.DeadlockOnSTM, s.BadDescriptor,
-		s.AllocLimitExceeded, s.HeapOverflow, s.StackOverflow, s.DoubleRead, s.DivideByZero, s.Overflow, s.Underflow,
+		s.AllocLimitExceeded, s.HeapOverflow, s.StackOverflow, s.DoubleRead, s.DivideByZero, s.Overflow, s.Underflow, s.NoPrompt,
 	}
 }

@@ -56,7 +56,7 @@ func (api *API) record(rt *sched.Runtime, o *flags.Options, ghcVersion string) {
 	clocks.Elapsed, clocks.Busy, clocks.Wall = rt.Clocks()
 	if recorder := record.New(o, clocks, "GHC-"+ghcVersion+" spindle"); recorder != nil {
 		rt.Events, rt.ForkHooks = recorder, append(rt.ForkHooks, recorder)
-		api.outputs = append(api.outputs, recorder.Close)
+		api.recorder, api.outputs = recorder, append(api.outputs, recorder.Close)
 	}
 }
 

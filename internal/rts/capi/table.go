@@ -5,6 +5,7 @@ package capi
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/record"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
@@ -14,8 +15,9 @@ type args = [6]abi.Addr
 
 // API holds the state that only the C functions use.
 type API struct {
-	locks fileLocks
-	run   seededRun
+	locks    fileLocks
+	run      seededRun
+	recorder *record.Recorder // nil unless something is recorded
 	// outputs are closed when the program ends.
 	outputs []func()
 }
@@ -23,7 +25,7 @@ type API struct {
 // Calls lists every C function; its index is its number. One whose name starts
 // with sp_ is called only from the runtime's own C.
 func (api *API) Calls() []sched.Call {
-	return []sched.Call{
+	return append([]sched.Call{
 		{Symbol: "sp_init", Handle: api.initialise},
 		{Symbol: "sp_end", Handle: api.end},
 		{Symbol: "sp_leave", Handle: void((*sched.Task).Leave)},
@@ -61,7 +63,7 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "getRTSStats", Handle: getStats},
 		{Symbol: "lockFile", Handle: api.locks.lock},
 		{Symbol: "unlockFile", Handle: api.locks.unlock},
-	}
+	}, api.versioned()...)
 }
 
 func void(f func(*sched.Task)) func(*sched.Task, args) abi.Addr {

@@ -14,6 +14,7 @@ const sinkEventLog = 1
 const sinkStderr = 2
 const heapByNothing = 0
 const heapByClosureType = 8
+const heapByInfoTable = 8
 const rtsOptsNone = 0
 const rtsOptsIgnore = 1
 const rtsOptsIgnoreAll = 2

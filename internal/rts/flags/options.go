@@ -76,8 +76,10 @@ type Options struct {
 	OutputStem          string        // -po; "" means the program's name
 	LabelLength         int           // -L
 	LabelLengthSet      bool
-	TimeProfile         bool // -p, -P
-	Ticky               bool // -r
+	ManualHeapSamples   bool          // --no-automatic-heap-samples
+	EventLogFlush       time.Duration // --eventlog-flush-interval
+	TimeProfile         bool          // -p, -P
+	Ticky               bool          // -r
 	TickyFile           string
 
 	EventLog       bool // -l

@@ -90,8 +90,11 @@ func (o *Options) storeObservation(s cStruct) {
 	s.putBool(debugNUMA, o.shown.debugNUMA)
 
 	heap := heapByNothing
-	if o.HeapProfile == 'T' {
+	switch o.HeapProfile {
+	case 'T':
 		heap = heapByClosureType
+	case 'i':
+		heap = heapByInfoTable
 	}
 	s.putInt(profHeap, heap)
 	s.putTime(profInterval, o.HeapProfileInterval)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
@@ -214,11 +215,15 @@ var debuggingFlags = []flag{
 var profilingFlags = []flag{
 	{name: "-hT", help: "Profile the heap by type of closure",
 		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'T') }},
+	{name: "-hi", help: "Profile the heap by info table; with -l, the eventlog says where each comes from",
+		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'i') }},
+	{name: "--no-automatic-heap-samples", help: "Sample the heap only when GHC.Profiling asks",
+		set: func(o *Options, _ string) error { return assign(&o.ManualHeapSamples, true) }},
 	{name: "-h", help: "The same as -hT",
 		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'T') }},
 	{name: "-h", value: "<kind>", status: notYet, help: "Profile the heap in a program built with -prof",
 		set: func(o *Options, v string) error {
-			if strings.IndexByte("cCmMdDyYrRbBi", v[0]) < 0 {
+			if strings.IndexByte("cCmMdDyYrRbB", v[0]) < 0 {
 				return errors.New("there is no such kind of heap profile")
 			}
 			return assign(&o.HeapProfile, v[0])
@@ -253,6 +258,8 @@ var profilingFlags = []flag{
 			o.EventLog, o.EventsToStderr = true, false
 			return o.setEventClasses(v)
 		}},
+	{name: "--eventlog-flush-interval=", value: "<secs>", safety: safe, help: "Write the eventlog at the first collection after this long (default 1)",
+		set: func(o *Options, v string) error { return setSeconds(&o.EventLogFlush, v) }},
 	{name: "-ol", value: "<file>", safety: safe, help: "Write the eventlog to this file",
 		set: func(o *Options, v string) error { return setName(&o.EventLogFile, v) }},
 	{name: "-v", value: "[<classes>]", safety: safe, help: "Print events on standard error",
@@ -285,6 +292,8 @@ var stockCollectorFlags = []flag{
 		}},
 	{name: "-w", status: noMeaning, help: "Sweep the old generation",
 		set: func(o *Options, _ string) error { return assign(&o.shown.sweep, true) }},
+	{name: "-Fd", value: "<n>", status: noMeaning, help: "How slowly to return memory to the system",
+		set: func(_ *Options, v string) error { return setSeconds(new(time.Duration), v) }},
 	{name: "--nonmoving-gc", safety: safe, status: noMeaning, help: "Use the concurrent collector",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, true) }},
 	{name: "-xn", safety: safe, status: noMeaning, help: "The same as --nonmoving-gc",

@@ -269,15 +269,20 @@ func (c *Collector) finish() {
 }
 
 // EachThread calls f for every thread that the collector knows to be unfinished.
+// The caller holds a capability, and f must not create threads.
 func (c *Collector) EachThread(f func(*abi.TSO)) {
-	for _, l := range c.Heap.Locals {
-		c.adopt(l)
-	}
-	for _, list := range [][]abi.Closure{c.threads.old, c.threads.young} {
+	each := func(list []abi.Closure) {
 		for _, t := range list {
 			if !t.TSO().Done() {
 				f(t.TSO())
 			}
 		}
+	}
+	each(c.threads.old)
+	each(c.threads.young)
+	for _, l := range c.Heap.Locals {
+		l.NewThreadsLock.Acquire()
+		each(l.NewThreads)
+		l.NewThreadsLock.Release()
 	}
 }

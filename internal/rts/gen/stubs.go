@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -26,8 +27,8 @@ func writeStubs(o *output) {
 
 	o.line("DATA(sp_symbols)")
 	for f := range reflect.TypeFor[abi.Symbols]().Fields() {
-		symbol := f.Tag.Get("sym")
-		if newer, renamed := f.Tag.Lookup("since906"); renamed && abi.GHCVersion >= 906 {
+		symbol := cmp.Or(f.Tag.Get("sym"), "0")
+		if newer, renamed := f.Tag.Lookup("since906"); renamed && abi.Since906 {
 			symbol = newer
 		}
 		o.line("  .quad %s", symbol)

@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/spindle-rts/spindle/internal/rts/abi"
+import (
+	"slices"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+)
 
 // Note [The write barrier]
 //
@@ -10,6 +14,10 @@ import "github.com/spindle-rts/spindle/internal/rts/abi"
 // makes them dirty and remembers them. Objects that are written once or twice,
 // such as thunks, are remembered at each write. Compiled code writes boxed
 // arrays without telling anyone, so the collector keeps a list of the old ones.
+//
+// A seeded run must see every write to an IORef, and from GHC 9.6 on compiled code
+// tells only of those to a clean one. So there they all stay clean, and an old one
+// is remembered at each write.
 
 // Remember adds c to the remembered set, which always has room for one more.
 func (l *Local) Remember(c abi.Closure) {
@@ -21,6 +29,14 @@ func (l *Local) Remember(c abi.Closure) {
 
 // GrowRemembered makes room in the remembered set.
 func (l *Local) GrowRemembered() {
+	if l.Mode >= abi.ModeSeeded {
+		all := l.TakeRemembered()
+		slices.Sort(all)
+		distinct := len(slices.Compact(all))
+		if l.Remembered += abi.Addr(distinct) * abi.Word; distinct < len(all)/2 {
+			return
+		}
+	}
 	l.Remembered += l.remembered.Grow()
 	l.RememberedEnd = l.remembered.End()
 }

@@ -32,6 +32,8 @@ type Local struct {
 
 	// What the next collection must learn of.
 	NewThreads, NewWeaks, Thawed []abi.Closure
+	// NewThreadsLock lets other capabilities read NewThreads.
+	NewThreadsLock abi.Lock
 	// SpareChunks are stack chunks that can be reused until a collection frees them.
 	SpareChunks []*abi.Stack
 }

@@ -4,27 +4,35 @@
  * a write] in package sched. */
 #include "asm.h"
 
-FUNCTION(dirty_MUT_VAR)
-  mov stg_MUT_VAR_CLEAN_info@GOTPCREL(%rip), %rax
-  cmp %rax, (%rsi)
-  je 2f
-1:
-  testb $SP_MODE_SEEDED, OFF_Machine_Mode - SP_REGISTERS(%rdi)
-  jnz 3f
-  ret
-2:
-  mov stg_MUT_VAR_DIRTY_info@GOTPCREL(%rip), %rax
-  mov %rax, (%rsi)
+.macro REMEMBER_VARIABLE done
   mov OFF_Machine_Remembered - SP_REGISTERS(%rdi), %rax
   mov %rsi, (%rax)
   add $8, %rax
   mov %rax, OFF_Machine_Remembered - SP_REGISTERS(%rdi)
   cmp %rax, OFF_Machine_RememberedEnd - SP_REGISTERS(%rdi)
-  jne 1b
+  jne \done
   push %rdi; push %rsi; push %rdx
   call sp_grow_remembered
   pop %rdx; pop %rsi; pop %rdi
-  jmp 1b
+.endm
+
+FUNCTION(dirty_MUT_VAR)
+  testb $SP_MODE_SEEDED, OFF_Machine_Mode - SP_REGISTERS(%rdi)
+  jnz 2f
+  mov stg_MUT_VAR_CLEAN_info@GOTPCREL(%rip), %rax
+  cmp %rax, (%rsi)
+  jne 1f
+  mov stg_MUT_VAR_DIRTY_info@GOTPCREL(%rip), %rax
+  mov %rax, (%rsi)
+  REMEMBER_VARIABLE 1f
+1:
+  ret
+2:
+  mov %rsi, %rax
+  shr $SP_SPACE_SHIFT, %rax
+  cmp $SP_YOUNG_SPACE, %rax
+  je 3f
+  REMEMBER_VARIABLE 3f
 3:
   mov CAP(TSO), %rcx
   mov OFF_TSO_Points(%rcx), %rax

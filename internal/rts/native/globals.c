@@ -46,14 +46,6 @@ void backtraceFree(Backtrace *trace) { (void)trace; }
 Backtrace *libdwGetBacktrace(LibdwSession *session) { return (void)session, NULL; }
 int libdwLookupLocation(LibdwSession *session, Location *location, StgPtr pc) { return (void)session, (void)location, (void)pc, 1; }
 
-/* Each holds one stable pointer that every copy of a library must agree on. */
-#define SHARED_STORE(name) \
-  StgStablePtr getOrSet##name(StgStablePtr offered) { \
-    static StgStablePtr stored; \
-    SWAP_IF(&stored, NULL, offered); \
-    return LOAD(&stored); \
-  }
-
 SHARED_STORE(GHCConcSignalSignalHandlerStore)
 SHARED_STORE(SystemEventThreadEventManagerStore)
 SHARED_STORE(SystemEventThreadIOManagerThreadStore)

@@ -68,7 +68,8 @@ static uint64_t id_of(StgPtr thread) { return *(uint64_t *)((char *)thread + SP_
 
 bool eq_thread(StgPtr a, StgPtr b) { return a == b; }
 int cmp_thread(StgPtr a, StgPtr b) { return (id_of(a) > id_of(b)) - (id_of(a) < id_of(b)); }
-long rts_getThreadId(StgPtr thread) { return id_of(thread); }
+/* The result is long or StgThreadID, as the version of GHC has it. */
+__typeof__(rts_getThreadId(NULL)) rts_getThreadId(StgPtr thread) { return id_of(thread); }
 
 void rts_enableThreadAllocationLimit(StgPtr thread) {
   ((SpTSO *)thread)->mFlags |= SP_ALLOC_LIMITED;

@@ -11,7 +11,11 @@ static void print(const char *label, const char *format, va_list arguments, cons
 
 void rtsErrorMsgFn(const char *format, va_list arguments) { print("", format, arguments, ""); }
 void rtsSysErrorMsgFn(const char *format, va_list arguments) { print("", format, arguments, strerror(errno)); }
-void rtsDebugMsgFn(const char *format, va_list arguments) { vfprintf(stderr, format, arguments); }
+
+/* The debugging functions return a length from GHC 9.6 on, and nothing before. */
+typedef __typeof__(vdebugBelch(NULL, NULL)) Length;
+
+Length rtsDebugMsgFn(const char *format, va_list arguments) { return (Length)vfprintf(stderr, format, arguments); }
 
 void rtsFatalInternalErrorFn(const char *format, va_list arguments) {
   print("internal error: ", format, arguments, "");
@@ -19,11 +23,12 @@ void rtsFatalInternalErrorFn(const char *format, va_list arguments) {
   abort();
 }
 
-RtsMsgFunction *errorMsgFn = rtsErrorMsgFn, *debugMsgFn = rtsDebugMsgFn, *fatalInternalErrorFn = rtsFatalInternalErrorFn;
+RtsMsgFunction *errorMsgFn = rtsErrorMsgFn, *fatalInternalErrorFn = rtsFatalInternalErrorFn;
+Length (*debugMsgFn)(const char *, va_list) = rtsDebugMsgFn;
 
 void verrorBelch(const char *format, va_list arguments) { errorMsgFn(format, arguments); }
 void vsysErrorBelch(const char *format, va_list arguments) { rtsSysErrorMsgFn(format, arguments); }
-void vdebugBelch(const char *format, va_list arguments) { debugMsgFn(format, arguments); }
+Length vdebugBelch(const char *format, va_list arguments) { return debugMsgFn(format, arguments); }
 
 void vbarf(const char *format, va_list arguments) {
   fatalInternalErrorFn(format, arguments);

@@ -39,6 +39,14 @@ static inline void sp_keep_capability(SpTask *task, SpMachine *machine) {
   PUBLISH(&machine->mCaller, (uintptr_t)task);
 }
 
+/* Each holds one stable pointer that every copy of a library must agree on. */
+#define SHARED_STORE(name) \
+  StgStablePtr getOrSet##name(StgStablePtr offered) { \
+    static StgStablePtr stored; \
+    SWAP_IF(&stored, NULL, offered); \
+    return LOAD(&stored); \
+  }
+
 /* Answered in Go; package capi describes them. */
 void sp_init(SpStartup *startup);
 void sp_end(void);

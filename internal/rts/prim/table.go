@@ -30,7 +30,7 @@ func internal(symbol string, handle handler) sched.Request {
 // Requests lists every request; its index is its number. A symbol that starts
 // with sp_ is reached from Cmm, and the others straight from compiled code.
 func Requests() []sched.Request {
-	return []sched.Request{
+	return append([]sched.Request{
 		internal("stg_gc_noregs", (*sched.Cap).CheckFailed),
 		internal("sp_check_failed_in_primop", checkFailedInPrimop),
 		internal("sp_checkpoint", (*sched.Cap).Checkpoint),
@@ -50,7 +50,6 @@ func Requests() []sched.Request {
 		primop("sp_resizeByteArray", "pn", resizeByteArray),
 		primop("sp_newArray", "np", newArray(&abi.Sym.ArrayDirty)),
 		primop("sp_newSmallArray", "np", newArray(&abi.Sym.SmallArrayDirty)),
-		primop("stg_newArrayArrayzh", "n", newArrayArray),
 		primop("sp_cloneArray", "pnnn", cloneArray),
 		primop("sp_copyArray", "pnpnn", copyArray),
 		primop("sp_thawArray", "p", thawArray),
@@ -69,7 +68,6 @@ func Requests() []sched.Request {
 		point(schedule.ThrowTo, "stg_killThreadzh", "pp", func(c *sched.Cap) abi.Addr { return c.ThrowTo(c.Arg(0).TSO(), c.Arg(1)) }),
 		primop("sp_raise", "p", raise),
 		primop("stg_threadStatuszh", "p", threadStatus),
-		primop("stg_labelThreadzh", "pn", labelThread),
 		primop("stg_isCurrentThreadBoundzh", "", func(c *sched.Cap) abi.Addr { return returnBool(c, c.RT.Threaded && c.TSO.Task != 0) }),
 		primop("stg_getThreadAllocationCounterzh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, abi.Addr(c.AllocCounter())) }),
 		primop("stg_setThreadAllocationCounterzh", "n", setAllocCounter),
@@ -98,7 +96,7 @@ func Requests() []sched.Request {
 		internal("stg_traceEventzh", traceText(observe.Message)),
 		internal("stg_traceMarkerzh", traceText(observe.Marker)),
 		internal("stg_traceBinaryEventzh", traceBinary),
-	}
+	}, versioned()...)
 }
 
 func returnWord(c *sched.Cap, w abi.Addr) abi.Addr { return c.ReturnValue(abi.Closure(w)) }

@@ -36,8 +36,8 @@ func threadStatus(c *sched.Cap) abi.Addr {
 	return returnWord(c, abi.Addr(state.Status()))
 }
 
-func labelThread(c *sched.Cap) abi.Addr {
-	t, text := c.Arg(0).TSO(), c.R[1].CBytes()
+func labelThread(c *sched.Cap, text []byte) abi.Addr {
+	t := c.Arg(0).TSO()
 	if label := allocBytes(c, abi.Addr(len(text)), 0); label != 0 {
 		copy(label.Bytes(), text)
 		t.Label = label

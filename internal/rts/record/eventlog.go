@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strings"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/flags"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
+	"github.com/spindle-rts/spindle/internal/rts/provenance"
 )
 
 // eventLog buffers a block for each capability, and one for what belongs to none.
@@ -37,12 +39,12 @@ type eventLog struct {
 
 const (
 	blockSize = 256 << 10
-	// A slow log is flushed at a collection this long after the last flush.
+	// A slow log is flushed at a collection this long after the last flush, unless a flag says otherwise.
 	flushInterval = time.Second
 
 	processCapset, clockCapset         = 0, 1
 	processCapsetKind, clockCapsetKind = 2, 3
-	byClosureType                      = 7
+	byClosureType, byInfoTable         = 7, 8
 )
 
 func newEventLog(out *output, o *flags.Options, clocks Clocks, identity string) *eventLog {
@@ -73,13 +75,29 @@ func (l *eventLog) begin() {
 	g.Text(eventlog.ProgramArgs, l.now(), capset, []byte(strings.Join(l.options.ProgramArgs, "\x00")+"\x00"))
 	if l.options.HeapProfile != 0 {
 		const filters = 7
+		breakdown := uint32(byClosureType)
+		if l.options.HeapProfile == 'i' {
+			breakdown = byInfoTable
+			provenance.Each(provenance.Newest(), 0, l.describe)
+		}
 		fields := binary.BigEndian.AppendUint64([]byte{0}, uint64(l.options.HeapProfileInterval))
-		g.Text(eventlog.HeapProfileBegin, l.now(), binary.BigEndian.AppendUint32(fields, byClosureType), make([]byte, filters))
+		g.Text(eventlog.HeapProfileBegin, l.now(), binary.BigEndian.AppendUint32(fields, breakdown), make([]byte, filters))
 	}
 	for no := range l.caps {
 		l.announce(no)
 	}
 	l.out.write(g.Take())
+}
+
+func (l *eventLog) describe(e provenance.Provenance) {
+	var texts []byte
+	for _, text := range e.Texts[:provenance.File] {
+		texts = append(append(texts, text.CBytes()...), 0)
+	}
+	l.global.Text(eventlog.InfoTableProvenance, l.now(), binary.BigEndian.AppendUint64(nil, uint64(e.Info)), append(texts, e.Location()+"\x00"...))
+	if l.global.Len() >= blockSize {
+		l.out.write(l.global.Take())
+	}
 }
 
 func (l *eventLog) announce(capability int) {
@@ -196,7 +214,7 @@ func (l *eventLog) collectionEvent(b *eventlog.Block, e observe.Event) {
 			}
 		}
 	}
-	if now := l.clocks.Elapsed(); now > l.flushedAt+flushInterval {
+	if now := l.clocks.Elapsed(); now > l.flushedAt+cmp.Or(l.options.EventLogFlush, flushInterval) {
 		l.flushedAt = now
 		l.flush()
 	}

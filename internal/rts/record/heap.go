@@ -2,8 +2,10 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spindle-rts/spindle/hp"
@@ -20,7 +22,8 @@ type heapProfile struct {
 	options *flags.Options
 	clocks  Clocks
 
-	due time.Duration
+	byTime, requested atomic.Bool
+	due               time.Duration
 	// A sample's time is the program's own: what censuses take is left out.
 	spent, last time.Duration
 
@@ -32,6 +35,7 @@ type heapProfile struct {
 
 func newHeapProfile(out *output, log *eventLog, o *flags.Options, clocks Clocks) *heapProfile {
 	p := &heapProfile{out: out, log: log, options: o, clocks: clocks, bytes: map[abi.Info]*uint64{}, labels: map[abi.Info]string{}}
+	p.byTime.Store(!o.ManualHeapSamples)
 	p.begin()
 	return p
 }
@@ -55,7 +59,7 @@ func (p *heapProfile) now() float64 {
 }
 
 func (p *heapProfile) Event(e observe.Event) {
-	if e.Kind != observe.CollectionEnds || p.clocks.Elapsed() < p.due {
+	if e.Kind != observe.CollectionEnds || !p.requested.Swap(false) && (!p.byTime.Load() || p.clocks.Elapsed() < p.due) {
 		return
 	}
 	at, start := p.now(), p.clocks.Busy()
@@ -100,6 +104,9 @@ func (p *heapProfile) count(walk func(func(abi.Closure))) {
 }
 
 func (p *heapProfile) label(info abi.Info) string {
+	if p.options.HeapProfile == 'i' {
+		return fmt.Sprintf("%#x", info)
+	}
 	label := abi.TypeNames[info.Type()]
 	if info.Type().IsConstr() {
 		label = info.ConName()

@@ -83,7 +83,11 @@ type consumer interface {
 }
 
 // Recorder passes events to every consumer that the options ask for.
-type Recorder struct{ consumers []consumer }
+type Recorder struct {
+	consumers []consumer
+	log       *eventLog
+	profile   *heapProfile
+}
 
 // New returns nil if the options ask for nothing.
 func New(o *flags.Options, clocks Clocks, identity string) *Recorder {
@@ -103,10 +107,11 @@ func New(o *flags.Options, clocks Clocks, identity string) *Recorder {
 	}
 	// The profile goes first, since it closes with a sample for the log.
 	if o.HeapProfile != 0 {
-		r.consumers = append(r.consumers, newHeapProfile(newOutput("heap profile", stem, ".hp"), log, o, clocks))
+		r.profile = newHeapProfile(newOutput("heap profile", stem, ".hp"), log, o, clocks)
+		r.consumers = append(r.consumers, r.profile)
 	}
 	if log != nil {
-		r.consumers = append(r.consumers, log)
+		r.log, r.consumers = log, append(r.consumers, log)
 	}
 	if o.TraceScheduler || o.TraceGC || o.EventsToStderr {
 		r.consumers = append(r.consumers, newTrace(o, clocks))
@@ -121,6 +126,27 @@ func New(o *flags.Options, clocks Clocks, identity string) *Recorder {
 func (r *Recorder) Event(e observe.Event) {
 	for _, c := range r.consumers {
 		c.Event(e)
+	}
+}
+
+// Flush writes what the eventlog has buffered. The world is stopped.
+func (r *Recorder) Flush() {
+	if r.log != nil {
+		r.log.flush()
+	}
+}
+
+// RequestCensus has the heap sampled at the next collection.
+func (r *Recorder) RequestCensus() {
+	if r.profile != nil {
+		r.profile.requested.Store(true)
+	}
+}
+
+// SampleByTime starts or stops the samples that -i asks for.
+func (r *Recorder) SampleByTime(on bool) {
+	if r.profile != nil {
+		r.profile.byTime.Store(on)
 	}
 }
 

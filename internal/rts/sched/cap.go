@@ -31,6 +31,7 @@ type Cap struct {
 	stalls       int
 	spinner      uint64 // the last thread that the backstop stopped
 	sparks       sparkCounts
+	inspections  []func(*Cap)
 
 	_        [64]byte
 	switches uint64
@@ -57,7 +58,7 @@ const (
 	wantsIdleCollection
 	wantsStop     // another task is stopping the world
 	wantsHandOver // a task waits in returners
-	wantsPuts     // hs_try_putmvar
+	wantsPuts     // hs_try_putmvar, or InspectSoon
 	wantsLook     // a thread has an exception to receive, or an urgent one is queued
 	// WantsSignals is set by the signal handler.
 	WantsSignals

@@ -47,6 +47,7 @@ func (s *seeded) tell(c *Cap, t *abi.TSO, kind schedule.Kind, sp abi.Addr, inste
 		for f := abi.Frame(sp); abi.Addr(f) < t.Stack.End() && len(step.Code) < storyFrames; f = f.Next() {
 			step.Code = append(step.Code, uint64(f.Info()))
 		}
+		step.Source = c.RT.Provenance.Where(t.Stack, sp, storyFrames)
 	}
 	s.Story(step)
 }
@@ -95,7 +96,11 @@ func (rt *Runtime) explain(heading string, stuck []*abi.TSO) {
 	var report strings.Builder
 	fmt.Fprintf(&report, "%s: deadlock: %s\n", host.ProgramName, heading)
 	for i := len(stuck) - 1; i >= max(len(stuck)-maxExplained, 0); i-- {
-		fmt.Fprintf(&report, "  %s %s\n", rt.nameOf(stuck[i].ID(), live), rt.describeWait(stuck[i], live))
+		t := stuck[i]
+		fmt.Fprintf(&report, "  %s %s\n", rt.nameOf(t.ID(), live), rt.describeWait(t, live))
+		if source := rt.Provenance.Where(t.Stack, t.Stack.Sp, storyFrames); source != "" {
+			fmt.Fprintf(&report, "    at %s\n", source)
+		}
 	}
 	if len(stuck) > maxExplained {
 		fmt.Fprintf(&report, "  and %d more\n", len(stuck)-maxExplained)

@@ -22,6 +22,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
+	"github.com/spindle-rts/spindle/internal/rts/provenance"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
 	"github.com/spindle-rts/spindle/schedule"
@@ -65,6 +66,7 @@ type Runtime struct {
 	Inherited host.Inherited
 	// GCDoneHook is a C function to tell of each collection, or zero.
 	GCDoneHook abi.Addr
+	Provenance provenance.Table
 	// Weaks guards the fields of every weak pointer against other capabilities.
 	Weaks abi.Lock
 

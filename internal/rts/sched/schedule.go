@@ -81,6 +81,7 @@ func (c *Cap) attend() bool {
 	}
 	if asked&wantsPuts != 0 {
 		c.doPuts()
+		c.inspect()
 	}
 	if asked&WantsSignals != 0 {
 		c.startSignalHandlers()

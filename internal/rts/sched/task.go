@@ -18,12 +18,13 @@ type Task struct {
 	// Cap is the capability that it holds, or nil.
 	Cap *Cap
 
-	errno   *int32
-	granted atomic.Pointer[Cap]
-	job     func(*Task) // of a thread that the runtime started
-	recruit atomic.Bool // asks an idle worker to help the collector
-	leaving bool
-	polling *Cap // whose polled it has set
+	errno      *int32
+	granted    atomic.Pointer[Cap]
+	job        func(*Task) // of a thread that the runtime started
+	recruit    atomic.Bool // asks an idle worker to help the collector
+	leaving    bool
+	holdsWorld bool
+	polling    *Cap // whose polled it has set
 
 	// calls are its Haskell threads in foreign calls, and callIns the calls into
 	// Haskell between them; innermost last. Both are roots.

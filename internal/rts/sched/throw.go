@@ -198,6 +198,14 @@ func (c *Cap) Deliver() abi.Addr {
 	return c.interruptSelf(exception)
 }
 
+// GoOn continues the running thread from its saved stack, after a change of its masking state.
+func (c *Cap) GoOn() abi.Addr {
+	if c.LoadStack(); deliverable(c.TSO) {
+		return c.Deliver()
+	}
+	return c.Return()
+}
+
 func (c *Cap) interruptSelf(exception abi.Closure) abi.Addr {
 	alive := c.Interrupt(c.TSO, exception)
 	code := c.resume()

@@ -20,6 +20,9 @@ import (
 // stopWorld reports false if another task has stopped the world or is about to.
 func (t *Task) stopWorld() bool {
 	rt := t.RT
+	if t.holdsWorld {
+		return true
+	}
 	if rt.seeded != nil {
 		t.settleParked()
 	}
@@ -93,6 +96,9 @@ func (t *Task) StopWorld() {
 // StartWorld ends a stop.
 func (t *Task) StartWorld() {
 	rt := t.RT
+	if t.holdsWorld {
+		return
+	}
 	rt.mu.Lock()
 	rt.stopper = nil
 	for _, c := range rt.caps {

@@ -130,11 +130,18 @@ func restoreMask(t *abi.TSO, frame abi.Info) {
 	}
 }
 
-func (c *Context) snapshot(info abi.Info, above abi.Closure, from, to abi.Addr) abi.Closure {
-	frozen := c.New(info, abi.FrozenStackHeaderSize+to-from)
-	(abi.Addr(frozen) + abi.ThunkHeaderSize).Store((to - from) / abi.Word)
-	fun, frames, _ := frozen.Frozen()
+// newFrozen leaves size bytes of frames to be filled in.
+func (c *Context) newFrozen(info abi.Info, above abi.Closure, size abi.Addr) abi.Closure {
+	frozen := c.New(info, abi.FrozenStackHeaderSize+size)
+	(abi.Addr(frozen) + abi.ThunkHeaderSize).Store(size / abi.Word)
+	fun, _, _ := frozen.Frozen()
 	fun.SetClosure(above)
+	return frozen
+}
+
+func (c *Context) snapshot(info abi.Info, above abi.Closure, from, to abi.Addr) abi.Closure {
+	frozen := c.newFrozen(info, above, to-from)
+	_, frames, _ := frozen.Frozen()
 	abi.Move(frames, from, to-from)
 	return frozen
 }

@@ -42,7 +42,9 @@ func (c *Context) Create(id uint64) *abi.TSO {
 	t := heap.Make[abi.TSO](&c.Local, abi.Sym.TSO)
 	t.Stack, t.StackWords, t.Dirty = s, s.Words, true
 	t.SetID(id)
+	c.Acquire(&c.NewThreadsLock)
 	c.NewThreads = host.Append(c.NewThreads, t.Closure())
+	c.NewThreadsLock.Release()
 	return t
 }
 

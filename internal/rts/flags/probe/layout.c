@@ -29,6 +29,10 @@ int main(void) {
     CONSTANT(sinkStderr, TRACE_STDERR);
     CONSTANT(heapByNothing, NO_HEAP_PROFILING);
     CONSTANT(heapByClosureType, HEAP_BY_CLOSURE_TYPE);
+#ifndef HEAP_BY_INFO_TABLE
+#define HEAP_BY_INFO_TABLE HEAP_BY_CLOSURE_TYPE // the nearest that GHC.RTS.Flags can show
+#endif
+    CONSTANT(heapByInfoTable, HEAP_BY_INFO_TABLE);
     CONSTANT(rtsOptsNone, RtsOptsNone);
     CONSTANT(rtsOptsIgnore, RtsOptsIgnore);
     CONSTANT(rtsOptsIgnoreAll, RtsOptsIgnoreAll);
