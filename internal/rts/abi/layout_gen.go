@@ -28,6 +28,8 @@ const MaxSelectorThunk = 15
 
 const MaxApplyThunk = 7
 
+const FirstStablePointer = 0
+
 const BitmapShift = 6
 
 const infoLayout = 16

@@ -144,7 +144,7 @@ func NewRuntime(g Gate) *Runtime {
 	rt.cpus = host.AllowedProcessors()
 	rt.Heap = heap.New()
 	rt.Collector = gc.New(rt.Heap)
-	abi.Sym.StableTable.Store(heap.StableTable)
+	abi.Sym.StableTable.Store(heap.StableTable + abi.FirstStablePointer*abi.Word)
 	return rt
 }
 
