@@ -6,7 +6,7 @@ GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lin
 # ARGS goes to the benchmark driver as it is, $ signs and all.
 override ARGS := $(value ARGS)
 
-.PHONY: spindle demo test soak lint bench bench-cliffs bench-pauses bench-heap qemu-placement clean toolchain
+.PHONY: spindle demo test test-ghc96 soak lint bench bench-cliffs bench-pauses bench-heap qemu-placement clean toolchain
 
 # Builds the command as ./spindle.
 spindle:
@@ -28,6 +28,10 @@ test: toolchain
 	@scripts/need chromium
 	@scripts/need libghc-ghc-events-dev
 	go test -timeout 30m ./...
+
+# The same with GHC 9.6.6, which is set up in a cache folder.
+test-ghc96:
+	scripts/with-ghc96 make test
 
 # Repeats the concurrent programs, as in make soak COUNT=20 ONLY='^smp-'.
 soak: COUNT = 200
