@@ -22,6 +22,8 @@ type Policy struct {
 	nursery   abi.Addr
 	live      abi.Addr // after the last collection
 	threshold abi.Addr // of tenured bytes, for the next major collection
+	// pinnedThreshold is of pinned blocks, which a few small survivors can keep.
+	pinnedThreshold abi.Addr
 	// tenuring counts the minor collections left that promote without ageing.
 	tenuring int
 	building bool     // ageing was useless when last tried
@@ -44,7 +46,7 @@ const (
 	// The nursery aims to be this many times the work of a minor collection.
 	workRatio = 32
 	// Less free memory than this is likely to be wanted again soon.
-	worthReturning = 12 << 20
+	worthReturning = 8 << 20
 	// worthSpreading is what each capability must keep; see parallel.go.
 	worthSpreading = 8 << 10
 )
@@ -73,7 +75,8 @@ func (p *Policy) Budget() abi.Addr {
 
 // Next plans a collection.
 func (p *Policy) Next(h *heap.Heap, major bool) Plan {
-	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld)
+	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld) ||
+		h.Pinned.Occupied() > max(p.pinnedThreshold, p.MinOld)+2*p.Budget()
 	return Plan{Major: major, Tenure: p.tenuring > 0 && !major, Spread: p.spread && !major}
 }
 
@@ -83,6 +86,7 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 	p.live = o.Live
 	if plan.Major {
 		p.threshold = abi.Addr(float64(o.Live) * p.OldFactor)
+		p.pinnedThreshold = max(abi.Addr(float64(h.Pinned.Occupied())*p.OldFactor), o.Live/2)
 		if p.MaxHeap != 0 {
 			p.threshold = min(p.threshold, max(p.MaxHeap, o.Live+o.Live/8))
 		}
