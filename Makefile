@@ -62,8 +62,13 @@ bench-heap: toolchain
 qemu-placement: spindle toolchain
 	scripts/qemu-placement
 
+# Packs a release in dist/. make dist GHCS=ghc leaves out GHC 9.6.6.
+.PHONY: dist
+dist: toolchain
+	scripts/dist $(GHCS)
+
 clean:
-	rm -rf build spindle
+	rm -rf build dist spindle
 
 toolchain:
 	@scripts/need gcc libc6-dev binutils ghc

@@ -70,8 +70,18 @@ func Find() (*Compiler, error) {
 // obey too. Its locale lets GHC handle paths that are not ASCII.
 func Environ() []string {
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GHCRTS=") })
+	if NoColor() {
+		env = append(env, ColorsVariable+"=never")
+	}
 	return append(env, "LC_ALL=C.UTF-8")
 }
+
+// ColorsVariable names the environment variable that sets GHC's colours.
+const ColorsVariable = "GHC_COLORS"
+
+// NoColor reports whether $NO_COLOR, which GHC ignores, should turn off its
+// colours. A setting of GHC's own comes first.
+func NoColor() bool { return os.Getenv("NO_COLOR") != "" && os.Getenv(ColorsVariable) == "" }
 
 func locate() (string, error) {
 	name := os.Getenv(PathVariable)

@@ -58,6 +58,32 @@ func (c *Compiler) PackageArchives(names ...string) ([]string, error) {
 	return archives, nil
 }
 
+// InstalledArchives returns the static archives of every package in the global
+// database, by package name. A package that has none is left out.
+func (c *Compiler) InstalledArchives() (map[string][]string, error) {
+	entries, err := os.ReadDir(c.PackageDB)
+	if err != nil {
+		return nil, err
+	}
+	archives := map[string][]string{}
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".conf" {
+			continue
+		}
+		text, err := os.ReadFile(filepath.Join(c.PackageDB, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		p := parsePackage(string(text), filepath.Dir(c.PackageDB))
+		for _, library := range p.Libraries {
+			if archive, err := p.find("lib" + library + ".a"); err == nil {
+				archives[p.Name] = append(archives[p.Name], archive)
+			}
+		}
+	}
+	return archives, nil
+}
+
 func (p *Package) find(file string) (string, error) {
 	for _, dir := range p.LibraryDirs {
 		path := filepath.Join(dir, file)

@@ -18,7 +18,10 @@ import (
 )
 
 // Supports reports whether the runtime is known to work with that GHC.
-func Supports(ghcVersion string) bool { return ghcVersion == "9.0.2" }
+func Supports(ghcVersion string) bool { return slices.Contains(Supported, ghcVersion) }
+
+// Supported lists those versions.
+var Supported = []string{"9.0.2"}
 
 // LinkInputs names the files that Build leaves for one way, in link order.
 func LinkInputs(threaded bool) []string {

@@ -46,17 +46,12 @@ func (t *Toolchain) lockEntry(ctx context.Context, dir string) (unlock func(), e
 	return unlock, err
 }
 
-// LinkDir returns the link directory, building the runtime if this is its
-// first use with this GHC.
+// LinkDir returns the link directory. On its first use with this GHC, the
+// runtime is copied from the release or else built.
 func (t *Toolchain) LinkDir(ctx context.Context) (string, error) {
-	plan, err := t.planLinkDir()
-	if err != nil {
-		return "", err
-	}
-	key := Digest(t.source.fingerprint, t.GHC.Version, t.GHC.LibDir, t.GHC.CC, plan.String())
-	dir := filepath.Join(t.CacheDir, "runtime", key)
-	if exists(dir) {
-		return dir, nil
+	plan, dir, err := t.locateLinkDir()
+	if err != nil || exists(dir) {
+		return dir, err
 	}
 
 	unlock, err := t.lockEntry(ctx, dir)
@@ -67,17 +62,49 @@ func (t *Toolchain) LinkDir(ctx context.Context) (string, error) {
 	if exists(dir) {
 		return dir, nil // another process built it while this one waited
 	}
-	if _, err := exec.LookPath("go"); err != nil {
-		return "", errors.New("the runtime is built with Go on first use, and there is no go on PATH; install Go, or add its bin folder to PATH")
+	prebuilt, unusable := t.Prebuilt()
+	if unusable == nil {
+		return dir, buildLinkDir(plan, dir, func(to string) error { return t.copyObjects(prebuilt, to) })
 	}
-	fmt.Fprintf(t.Progress, "spindle: building the runtime for GHC %s (first use only)\n", t.GHC.Version)
-	return dir, t.buildLinkDir(ctx, plan, dir)
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", needsGo(unusable)
+	}
+	why := "first use only"
+	if !errors.Is(unusable, ErrNoRelease) {
+		why += "; " + unusable.Error()
+	}
+	fmt.Fprintf(t.Progress, "spindle: building the runtime for GHC %s (%s)\n", t.GHC.Version, why)
+	return dir, buildLinkDir(plan, dir, func(to string) error { return t.source.build(ctx, t.GHC, to) })
+}
+
+// needsGo says what to do when there is no Go, and [Toolchain.Prebuilt] gave
+// that error.
+func needsGo(unusable error) error {
+	const advice = "install Go, or add its bin folder to PATH"
+	if errors.Is(unusable, ErrNoRelease) {
+		return errors.New("the runtime is built with Go on first use, and there is no go on PATH; " + advice + ", or use a release tarball")
+	}
+	return fmt.Errorf("%w, and there is no go on PATH to build one; unpack a release for this GHC into an empty folder, or %s", unusable, advice)
+}
+
+// Cached reports whether [Toolchain.LinkDir] has nothing left to do.
+func (t *Toolchain) Cached() bool {
+	_, dir, err := t.locateLinkDir()
+	return err == nil && exists(dir)
+}
+
+func (t *Toolchain) locateLinkDir() (plan linkDirPlan, dir string, err error) {
+	if plan, err = t.planLinkDir(); err != nil {
+		return plan, "", err
+	}
+	key := Digest(t.source.fingerprint, t.GHC.Version, t.GHC.LibDir, t.GHC.CC, plan.String())
+	return plan, filepath.Join(t.CacheDir, "runtime", key), nil
 }
 
 // buildLinkDir builds under another name and renames, so that dir is whole if
 // it exists at all. The other name is new each time because the children of a
 // killed build may still be writing to theirs.
-func (t *Toolchain) buildLinkDir(ctx context.Context, plan linkDirPlan, dir string) error {
+func buildLinkDir(plan linkDirPlan, dir string, makeObjects func(dir string) error) error {
 	parent, prefix := filepath.Dir(dir), filepath.Base(dir)+".partial-"
 	removeWithPrefix(parent, prefix)
 	partial, err := os.MkdirTemp(parent, prefix)
@@ -86,7 +113,7 @@ func (t *Toolchain) buildLinkDir(ctx context.Context, plan linkDirPlan, dir stri
 	}
 	defer os.RemoveAll(partial)
 
-	if err := t.source.build(ctx, t.GHC, partial); err != nil {
+	if err := makeObjects(partial); err != nil {
 		return fmt.Errorf("building the runtime: %w", err)
 	}
 	if err := plan.write(partial); err != nil {

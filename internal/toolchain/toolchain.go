@@ -34,7 +34,8 @@ type Toolchain struct {
 	CacheDir string
 	Progress io.Writer // gets one line when the runtime has to be built
 
-	source runtimeSource
+	source   runtimeSource
+	prebuilt string // where a release keeps its runtimes; it need not exist
 }
 
 // runtimeSource is the part of rtsbuild that the cache relies on. Tests of the
@@ -47,10 +48,10 @@ type runtimeSource struct {
 
 // New returns the toolchain for c, or one sentence on why c cannot be used.
 func New(c *ghc.Compiler) (*Toolchain, error) {
-	if err := checkSupported(c); err != nil {
+	if err := CheckSupported(c); err != nil {
 		return nil, err
 	}
-	cache, err := cacheDir()
+	cache, err := CacheDir()
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +60,7 @@ func New(c *ghc.Compiler) (*Toolchain, error) {
 		CacheDir: cache,
 		Progress: os.Stderr,
 		source:   runtimeSource{rtsbuild.Fingerprint(), rtsbuild.Build, rtsbuild.LinkInputs},
+		prebuilt: prebuiltRoot(),
 	}, nil
 }
 
@@ -71,20 +73,31 @@ func Find() (*Toolchain, error) {
 	return New(c)
 }
 
-func checkSupported(c *ghc.Compiler) error {
+// CheckPlatform says why Spindle cannot work on this machine or with code from
+// c, whatever c's version.
+func CheckPlatform(c *ghc.Compiler) error {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		return fmt.Errorf("%s/%s is not supported yet; use Linux on x86-64", runtime.GOOS, runtime.GOARCH)
 	}
 	if !strings.HasPrefix(c.Target, "x86_64-") || !strings.Contains(c.Target, "-linux") {
 		return fmt.Errorf("%s compiles for %s, which is not supported yet; set %s to a GHC for Linux on x86-64", c.Path, c.Target, ghc.PathVariable)
 	}
+	return nil
+}
+
+// CheckSupported says in one sentence why c cannot be used, if it cannot.
+func CheckSupported(c *ghc.Compiler) error {
+	if err := CheckPlatform(c); err != nil {
+		return err
+	}
 	if !rtsbuild.Supports(c.Version) {
-		return fmt.Errorf("GHC %s is not supported yet; install GHC 9.0.2 (Debian 12's ghc) and put it on PATH or in %s", c.Version, ghc.PathVariable)
+		return fmt.Errorf("GHC %s is not supported yet; install GHC %s and put it on PATH or in %s", c.Version, strings.Join(rtsbuild.Supported, " or "), ghc.PathVariable)
 	}
 	return nil
 }
 
-func cacheDir() (string, error) {
+// CacheDir returns the folder where builds are kept. It need not exist.
+func CacheDir() (string, error) {
 	if dir := os.Getenv(CacheVariable); dir != "" {
 		return filepath.Abs(dir)
 	}
