@@ -134,7 +134,7 @@ func (p *Policy) learnTenure(plan Plan, o *Outcome) {
 		p.tenuring = 0
 	case plan.Tenure:
 		p.tenuring--
-	case p.aged > p.Nursery()/16 && promoted > p.aged-p.aged/8:
+	case p.aged > p.Nursery()/(2*workRatio) && promoted > p.aged-p.aged/8:
 		p.tenuring, p.building = run, true
 	case p.aged > 0:
 		p.building = false
