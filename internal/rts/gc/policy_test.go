@@ -1,0 +1,44 @@
+package gc_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/gc"
+	"github.com/spindle-rts/spindle/internal/rtstest"
+)
+
+func TestNurseryFollowsBehaviour(t *testing.T) {
+	const mib = 1 << 20
+	for name, c := range map[string]struct {
+		outcome func(nursery abi.Addr, tenure bool) gc.Outcome
+		want    abi.Addr
+	}{
+		"nothing survives": {func(abi.Addr, bool) gc.Outcome { return gc.Outcome{} }, gc.MinNursery},
+		"a working set that dies young": {
+			func(abi.Addr, bool) gc.Outcome { return gc.Outcome{Survived: mib / 4, Aged: mib / 4} }, 4 * mib,
+		},
+		"a structure is being built": {func(nursery abi.Addr, tenure bool) gc.Outcome {
+			if tenure {
+				return gc.Outcome{Survived: nursery / 16}
+			}
+			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16}
+		}, mib},
+		"a large heap keeps changing": {func(nursery abi.Addr, _ bool) gc.Outcome {
+			return gc.Outcome{Survived: nursery / 3, Aged: nursery / 4, Live: 400 * mib}
+		}, mib},
+		"many old arrays": {func(abi.Addr, bool) gc.Outcome { return gc.Outcome{FixedWork: mib, Live: 400 * mib} }, gc.MaxNursery},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h, policy := rtstest.New(t).Heap, gc.Policy{MinOld: mib}
+			for range 100 {
+				plan := policy.Next(h, false)
+				outcome := c.outcome(policy.Nursery(), plan.Tenure)
+				policy.Learn(h, plan, &outcome, 1)
+			}
+			assert.Equal(t, c.want, policy.Nursery())
+		})
+	}
+}
