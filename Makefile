@@ -27,6 +27,8 @@ demo: spindle toolchain
 test: toolchain
 	@scripts/need chromium
 	@scripts/need libghc-ghc-events-dev
+	@scripts/need cabal-install
+	@scripts/need libghc-hspec-dev libghc-async-dev
 	go test -timeout 30m ./...
 
 # Repeats the concurrent programs, as in make soak COUNT=20 ONLY='^smp-'.

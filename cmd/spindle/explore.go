@@ -55,9 +55,14 @@ was found, 1 if one was, and 2 if the search could not be made.`,
 			return runExplore(cmd, c, asJSON)
 		},
 	}
+	cmd.Flags().SetInterspersed(false)
+	addExploreFlags(cmd, &c, &asJSON)
+	return cmd
+}
+
+func addExploreFlags(cmd *cobra.Command, c *explore.Config, asJSON *bool) {
 	cmd.SetFlagErrorFunc(misuse)
 	f := cmd.Flags()
-	f.SetInterspersed(false)
 	f.SortFlags = false
 	f.Uint64Var(&c.Runs, "runs", 1000, "try `N` seeds, over all shards")
 	f.StringVar(&c.Save, "save", "", "save a failing schedule as `FILE` (default: the program's name and .schedule)")
@@ -69,8 +74,7 @@ was found, 1 if one was, and 2 if the search could not be made.`,
 	f.IntVarP(&c.Capabilities, "capabilities", "N", 0, "run a -threaded program with +RTS -N`N`")
 	f.Uint64Var(&c.FirstSeed, "first-seed", 1, "count seeds from `N`")
 	f.Var(&c.Shard, "shard", "try only the Ith of N parts of the seeds")
-	f.BoolVar(&asJSON, "json", false, "report as one line of JSON")
-	return cmd
+	f.BoolVar(asJSON, "json", false, "report as one line of JSON")
 }
 
 // checkExplore completes c from the arguments.

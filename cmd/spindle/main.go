@@ -23,6 +23,7 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), heapCommand(), hp2psCommand(), traceCommand())
+	root.AddCommand(cabalCommand(), linkFlagsCommand())
 
 	ctx := cancelOnSignal()
 	err := root.ExecuteContext(ctx)

@@ -43,6 +43,8 @@ type Config struct {
 	Save string
 	// Terminal says that the command to reproduce a failure will be typed at one.
 	Terminal bool
+	// Preamble starts that command, to give it this process's folder and environment.
+	Preamble string
 
 	// Ran is called after each run of the search, and Note with each later stage.
 	// No two calls overlap.

@@ -286,5 +286,5 @@ func (e *explorer) command(how invocation, o *outcome) string {
 	if e.Terminal && o.stdout.size > 0 {
 		line += " | cat"
 	}
-	return line
+	return e.Preamble + line
 }

@@ -115,6 +115,15 @@ func (c *CommandLine) MayLink() bool {
 	return len(c.inputs) > 0 || c.output != ""
 }
 
+// Executable is the executable that -o names. It is empty if there is no -o, or
+// if GHC is to make something else.
+func (c *CommandLine) Executable() string {
+	if c.modeWithoutLink || c.product != "" {
+		return ""
+	}
+	return c.output
+}
+
 // refusal is the sentence for a link that Spindle cannot make, or empty.
 func (c *CommandLine) refusal() string {
 	if c.product == "" && len(c.ways) > 0 {

@@ -53,10 +53,7 @@ func (t *Toolchain) Link(ctx context.Context, line *CommandLine, p Process) erro
 	}
 	defer release()
 
-	// GHC does not relink for a new -L alone. But it notes each -optl in the
-	// executable and relinks when they differ, so the second flag, which means
-	// nothing to the linker, replaces whatever was not linked from dir.
-	args := slices.Concat([]string{"-L" + searchPath, "-optl-DSPINDLE_RUNTIME=" + filepath.Base(dir)}, line.Args)
+	args := slices.Concat(linkFlags(searchPath, dir), line.Args)
 	if err := t.runGHC(ctx, args, p); err != nil {
 		return err
 	}

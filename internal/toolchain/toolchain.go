@@ -8,7 +8,7 @@
 // Three things keep a stock or stale executable from passing for ours:
 //
 //   - The link directory answers to every name, if only to refuse (linkdir.go).
-//   - GHC relinks whenever the directory is not the one it last used (link.go).
+//   - GHC relinks whenever the directory is not the one it last used (flags.go).
 //   - The executable is searched for the runtime's marker afterwards (link.go).
 package toolchain
 

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/explore"
+)
+
+// cabalUser has a cabal folder of their own, with these settings and no Hackage.
+func cabalUser(t *testing.T, config string) (u *user, cabalDir string) {
+	u, cabalDir = regular(t), t.TempDir()
+	u.dir = filepath.Join(t.TempDir(), "my work") // cabal itself fails on a colon
+	require.NoError(t, os.Mkdir(u.dir, 0o777))
+	require.NoError(t, os.WriteFile(filepath.Join(cabalDir, "config"), []byte(config), 0o666))
+	u.env = append(u.env, "CABAL_DIR="+cabalDir, "CABAL_CONFIG="+filepath.Join(cabalDir, "config"), "LC_ALL=C.UTF-8")
+	return u, cabalDir
+}
+
+// only returns the one file that a pattern matches, from the user's folder.
+func (u *user) only(pattern string) string {
+	u.Helper()
+	paths, err := filepath.Glob(u.path(pattern))
+	require.NoError(u, err)
+	require.Len(u, paths, 1, pattern)
+	return strings.TrimPrefix(paths[0], u.dir)
+}
+
+func TestCabalExample(t *testing.T) {
+	u, _ := cabalUser(t, "")
+	require.NoError(t, os.CopyFS(u.path("office"), os.DirFS("../../examples/box-office")))
+	require.NoError(t, os.RemoveAll(u.path("office/dist-spindle")))
+	u.write("cabal.project", "packages: office\n")
+
+	o := u.try("spindle", "cabal", "explore", "spec", "--json", "--shrink-time=1s", "--cabal-option=--offline", "--", "--seed=1", "--match", "different seat")
+	require.Equal(t, 1, o.status, "%s%s", o.stdout, o.stderr)
+	require.NotContains(t, o.stderr, "PASS")
+	var report explore.Report
+	require.NoError(t, json.Unmarshal([]byte(o.stdout), &report))
+	require.Contains(t, report.Failure.Stdout, "but got: [Just 101,Just 101]")
+	require.Contains(t, report.Failure.Stdout, "1 example, 1 failure")
+	require.FileExists(t, u.path("spec.schedule"))
+	u.reproduces(report.Failure)
+
+	require.Contains(t, u.must("spindle", "cabal", "test", "spec", "--offline", "--test-show-details=direct"), "2 examples, 0 failures")
+	require.NoDirExists(t, u.path("dist-newstyle"))
+	require.FileExists(t, u.path("dist-spindle/.gitignore"))
+}
+
+const echoPackage = `cabal-version: 2.4
+name: echo
+version: 1
+executable echo
+  main-is: Main.hs
+  default-language: Haskell2010
+  build-depends: base
+`
+
+const echoMain = `import System.Environment
+import System.Exit
+import System.IO
+
+main :: IO ()
+main = do
+  getArgs >>= print >> hFlush stdout
+  getLine >>= exitWith . ExitFailure . read
+`
+
+func TestCabalRun(t *testing.T) {
+	u, _ := cabalUser(t, "optimization: False\n")
+	u.write("echo.cabal", echoPackage)
+	u.write("Main.hs", echoMain)
+
+	// Even an executable from another runtime in Spindle's own folder is replaced.
+	u.must("cabal", "build", "--builddir=dist-spindle", "-w", u.tc.GHC.Path)
+	exe := u.only("dist-spindle/build/*/*/echo-1/x/echo/*/build/echo/echo")
+	require.False(t, u.isSpindle(exe))
+
+	cmd := u.command("spindle", "cabal", "run", "-v0", "-w", u.tc.GHC.Path, "echo", "--", "a 'b'", "", "-w", "--help")
+	cmd.Stdin = strings.NewReader("7\n")
+	require.Equal(t, outcome{stdout: `["a 'b'","","-w","--help"]` + "\n", status: 7}, u.start(cmd)())
+	require.True(t, u.isSpindle(exe))
+	linked := u.modified(u.path(exe))
+
+	// Ctrl-C goes to the whole process group.
+	cmd = u.command("spindle", "cabal", "run", "-v0", "echo")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	_, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	stdout, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	wait := u.start(cmd)
+	_, err = bufio.NewReader(stdout).ReadString('\n')
+	require.NoError(t, err)
+	require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
+	require.Equal(t, 128+int(syscall.SIGINT), wait().status)
+	require.Equal(t, linked, u.modified(u.path(exe)))
+
+	o := u.try("spindle", "cabal", "explore", "echo")
+	require.Equal(t, 2, o.status, o.stderr)
+	require.Contains(t, o.stderr, "name a test suite")
+
+	o = u.try("spindle", "cabal", "build", "--enable-executable-dynamic")
+	require.Equal(t, 1, o.status)
+	require.Contains(t, o.stderr, "dynamic linking is not supported")
+}
+
+func TestCabalSharesTheStore(t *testing.T) {
+	repository := t.TempDir()
+	u, cabalDir := cabalUser(t, "repository local\n  url: file+noindex://"+repository+"\n")
+	u.write("tool-1/tool.cabal", strings.ReplaceAll(echoPackage, "echo", "tool"))
+	u.write("tool-1/Main.hs", hello)
+	u.must("tar", "--format=ustar", "-czf", filepath.Join(repository, "tool-1.tar.gz"), "tool-1")
+	u.write("echo.cabal", echoPackage+"  build-tool-depends: tool:tool\n")
+	u.write("Main.hs", hello)
+	require.NoError(t, os.Symlink(filepath.Join(cabalDir, "store"), u.path("store")))
+
+	u.must("spindle", "cabal", "build")
+	require.True(t, u.isSpindle(u.only("dist-spindle/build/*/*/echo-1/x/echo/build/echo/echo")))
+	tool := u.only("store/*/tool-1-*/bin/tool")
+	require.False(t, u.isSpindle(tool))
+
+	require.NotContains(t, u.must("cabal", "build", "-w", u.tc.GHC.Path), "tool-1")
+	require.Equal(t, tool, u.only("store/*/tool-1-*/bin/tool"))
+	stock := u.only("dist-newstyle/build/*/*/echo-1/x/echo/build/echo/echo")
+	require.False(t, u.isSpindle(stock))
+
+	require.Contains(t, u.must("spindle", "cabal", "build"), "Up to date")
+	u.must("spindle", "cabal", "clean")
+	require.NoDirExists(t, u.path("dist-spindle"))
+	require.FileExists(t, u.path(stock))
+}
+
+func TestCabalMisuse(t *testing.T) {
+	u, _ := cabalUser(t, "")
+	require.Contains(t, u.must("spindle", "cabal"), "spindle cabal explore spec")
+	u.refused("use plain cabal", "cabal", "install")
+	u.refused("ghc-0.1 is not installed", "cabal", "build", "-wghc-0.1")
+	for advice, args := range map[string][]string{
+		"name one test suite": {"--", "spec"},
+		"at least 1":          {"spec", "--runs=0"},
+		"unknown flag":        {"spec", "--match"},
+		"nothing to explore":  {"spec"},
+	} {
+		o := u.try("spindle", append([]string{"cabal", "explore"}, args...)...)
+		require.Equal(t, 2, o.status, "%q\n%s", args, o.stderr)
+		require.Contains(t, o.stderr, advice)
+	}
+	require.NoFileExists(t, u.path("dist-spindle/.gitignore"))
+
+	u.env = append(u.env, "PATH="+u.dir)
+	u.refused("no cabal on PATH", "cabal", "build")
+}
+
+func TestLinkFlags(t *testing.T) {
+	u := regular(t)
+	u.refused("set SPINDLE_CACHE", "link-flags")
+
+	plain := filepath.Join(t.TempDir(), "cache")
+	require.NoError(t, os.Symlink(u.cache, plain))
+	u.env = append(u.env, "SPINDLE_CACHE="+plain)
+	u.write("p.hs", hello)
+	u.must("ghc", append(strings.Fields(u.must("spindle", "link-flags")), "p.hs")...)
+	require.True(t, u.isSpindle("p"))
+}

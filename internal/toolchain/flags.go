@@ -1,0 +1,30 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// linkFlags makes GHC link from dir, which it knows as searchPath.
+//
+// GHC does not relink for a new -L alone. But it notes each -optl in the
+// executable and relinks when they differ, so the second flag, which means
+// nothing to the linker, replaces whatever was not linked from dir.
+func linkFlags(searchPath, dir string) []string {
+	return []string{"-L" + searchPath, "-optl-DSPINDLE_RUNTIME=" + filepath.Base(dir)}
+}
+
+// LinkFlags returns the flags for a GHC that something else runs. They need no
+// quoting, in a shell or a Makefile.
+func (t *Toolchain) LinkFlags(ctx context.Context) ([]string, error) {
+	if strings.ContainsFunc(t.CacheDir, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("!\"#$&'()*:;<>?[\\]`{|}", r) }) {
+		return nil, fmt.Errorf("the cache's path %q would not survive as a flag; set %s to a plainer one", t.CacheDir, CacheVariable)
+	}
+	dir, err := t.LinkDir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return linkFlags(dir, dir), nil
+}
