@@ -44,7 +44,7 @@ func TestCabalExample(t *testing.T) {
 	require.NotContains(t, o.stderr, "PASS")
 	var report explore.Report
 	require.NoError(t, json.Unmarshal([]byte(o.stdout), &report))
-	require.Contains(t, report.Failure.Stdout, "but got: [Just 101,Just 101]")
+	require.Regexp(t, `but got: \[Just 101, ?Just 101\]`, report.Failure.Stdout)
 	require.Contains(t, report.Failure.Stdout, "1 example, 1 failure")
 	require.FileExists(t, u.path("spec.schedule"))
 	u.reproduces(report.Failure)
