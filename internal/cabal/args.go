@@ -42,7 +42,7 @@ func ParseCommandLine(args []string) (*CommandLine, error) {
 		}
 	}
 	if at >= len(args) {
-		return nil, errors.New("name what cabal should do: spindle cabal build|run|test|explore ...")
+		return nil, errors.New("name what cabal should do: spindle cabal build|run|test|explore [ARGS...]")
 	}
 	c := &CommandLine{global: args[:at], verb: strings.TrimPrefix(strings.TrimPrefix(args[at], "v2-"), "new-")}
 	if !slices.Contains(verbs, c.verb) {
