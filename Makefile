@@ -27,6 +27,8 @@ demo: spindle toolchain
 test: toolchain
 	@scripts/need chromium
 	@scripts/need libghc-ghc-events-dev
+	@scripts/need cabal-install
+	@scripts/need libghc-hspec-dev libghc-async-dev
 	go test -timeout 30m ./...
 
 # The same with GHC 9.6.6, which is set up in a cache folder.

@@ -26,6 +26,7 @@ func rootCommand() *cobra.Command {
 		PersistentPreRunE: honourNoColor,
 	}
 	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), heapCommand(), hp2psCommand(), traceCommand())
+	root.AddCommand(cabalCommand(), linkFlagsCommand())
 
 	root.AddCommand(doctorCommand(), prebuildCommand())
 	addBuiltInCommands(root)
