@@ -29,7 +29,7 @@ main = do
   mapM takeMVar outs >>= print
 
   forM_ [putUnsafe 0, putSafe 0, putUnsafe (-1), putSafe (-1)] $ \put -> do
-    box <- newEmptyMVar
+    box <- newEmptyMVar :: IO (MVar ())
     weak <- mkWeakMVar box (pure ())
     replicateM_ 2 (newStablePtrPrimMVar box >>= put)
     threadDelay 200000 -- the put may be left for the scheduler to finish

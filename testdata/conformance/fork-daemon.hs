@@ -8,6 +8,11 @@ import System.Exit
 import System.IO
 import System.Mem
 import System.Posix
+import System.Posix.Internals (c_open, o_APPEND, o_CREAT, o_WRONLY)
+
+-- openFd's type depends on the version of unix.
+open :: FilePath -> CInt -> IO Fd
+open path flags = Fd <$> throwErrnoIfMinus1 "open" (withCString path (\name -> c_open name flags 0o600))
 
 foreign import ccall unsafe "close" close :: CInt -> IO CInt
 foreign import ccall safe "usleep" safeSleep :: CUInt -> IO CInt
@@ -33,7 +38,7 @@ main = do
     mapM_ close [3 .. 4095]
     work
     unless rtsSupportsBoundThreads $ do
-      files <- replicateM 8 (openFd "log" WriteOnly (Just 0o600) defaultFileFlags {append = True})
+      files <- replicateM 8 (open "log" (o_WRONLY + o_CREAT + o_APPEND))
       threadDelay 1000
       _ <- forkProcess (mapM_ (`fdWrite` "x") files) >>= getProcessStatus True False
       written <- readFile "log"

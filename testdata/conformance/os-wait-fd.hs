@@ -6,11 +6,17 @@ import Control.Monad
 import qualified Data.ByteString as B
 import Data.IORef
 import Data.List (sort)
+import Foreign.C
 import GHC.IO.Exception
 import System.IO
 import System.Mem
 import System.Posix
 import System.Timeout
+import System.Posix.Internals (c_open, o_CREAT, o_RDWR)
+
+-- openFd's type depends on the version of unix.
+open :: FilePath -> CInt -> IO Fd
+open path flags = Fd <$> throwErrnoIfMinus1 "open" (withCString path (\name -> c_open name flags 0o600))
 
 main :: IO ()
 main = do
@@ -42,7 +48,7 @@ main = do
 
   -- One descriptor with a reader that must wait and a writer that need not.
   createNamedPipe "fifo" ownerModes
-  both <- openFd "fifo" ReadWrite Nothing defaultFileFlags
+  both <- open "fifo" o_RDWR
   _ <- waiter "reader" (threadWaitRead both)
   threadWaitWrite both
   tryTakeMVar out >>= print
@@ -50,7 +56,7 @@ main = do
   takeMVar out >>= putStrLn
 
   forM_ ["/dev/null", "regular"] $ \path -> do
-    fd <- openFd path ReadWrite (Just ownerModes) defaultFileFlags
+    fd <- open path (o_RDWR + o_CREAT)
     threadWaitRead fd >> threadWaitWrite fd >> closeFd fd
     putStrLn (path ++ " is ready")
 

@@ -12,6 +12,11 @@ import System.Exit
 import System.Mem
 import System.Posix
 import System.Process (callCommand)
+import System.Posix.Internals (c_open, o_RDONLY)
+
+-- openFd's type depends on the version of unix.
+open :: FilePath -> CInt -> IO Fd
+open path flags = Fd <$> throwErrnoIfMinus1 "open" (withCString path (\name -> c_open name flags 0o600))
 
 foreign import ccall unsafe "pthread_barrier_init" barrierInit :: Ptr () -> Ptr () -> CUInt -> IO CInt
 foreign import ccall safe "pthread_barrier_wait" barrierWait :: Ptr () -> IO CInt
@@ -76,7 +81,7 @@ scene "allocate" = do
 scene "no-stdin" = do
   -- With -threaded, base's I/O manager has taken the number.
   unless rtsSupportsBoundThreads $
-    openFd "/dev/null" ReadOnly Nothing defaultFileFlags >>= expect "first free descriptor" 0
+    open "/dev/null" o_RDONLY >>= expect "first free descriptor" 0
   let work = together 4 (threadDelay 1000 >> performMajorGC)
   _ <- work
   forkProcess (void work) >>= getProcessStatus True False >>= expect "child" (Just (Exited ExitSuccess))
