@@ -2,10 +2,7 @@ package programs
 
 // pending lists the programs that wait for a feature the runtime lacks. They
 // run on the stock runtime, and with -pending.
-var pending = map[string]string{
-	"ext-compact":           "compact regions",
-	"ext-compact-serialize": "compact regions",
-}
+var pending = map[string]string{}
 
 // threadedOnly lists the programs that need -threaded.
 var threadedOnly = []string{
@@ -36,6 +33,8 @@ var unthreadedOnly = []string{
 var stockFaults = map[string]string{
 	"AlignedCrash":           "crashes on large alignments",
 	"conc-stm-nested":        "spins for ever when another thread commits during a nested transaction",
+	"ext-compact-endless":    "cannot be interrupted while it copies evaluated data into a compact region",
+	"ext-compact-weak":       "ends the weak pointers and stable names of live objects in a compact region",
 	"ffi-wrapper-from-c":     "garbles a wrapper's arguments when a float is on the stack ahead of the sixth integer",
 	"fork-daemon":            "aborts when its ticker's descriptor is closed, unless run with -V0",
 	"os-many-fds/unthreaded": "waits with select, which ends at descriptor 1023",

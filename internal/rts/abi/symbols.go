@@ -96,6 +96,14 @@ type Symbols struct {
 	Underflow           Closure `sym:"base_GHCziExceptionziType_underflowException_closure"`
 	DoubleRead          Closure `sym:"base_GHCziIOPort_doubleReadException_closure"`
 
+	// Compact regions.
+	Compact               Info    `sym:"stg_COMPACT_NFDATA_CLEAN_info"`
+	CompactFrame          Info    `sym:"sp_compact_frame_info"`
+	UnpinnedByteArray     Info    `sym:"sp_UNPINNED_ARR_WORDS_info"`
+	CannotCompactFunction Closure `sym:"base_GHCziIOziException_cannotCompactFunction_closure"`
+	CannotCompactPinned   Closure `sym:"base_GHCziIOziException_cannotCompactPinned_closure"`
+	CannotCompactMutable  Closure `sym:"base_GHCziIOziException_cannotCompactMutable_closure"`
+
 	// C data and functions.
 	Shared              Addr `sym:"sp_shared"`
 	RtsFlags            Addr `sym:"RtsFlags"`
@@ -126,5 +134,6 @@ func (s *Symbols) Named() []Closure {
 		s.RunFinalizers, s.RunSparks, s.RunSignalHandlers, s.StartIOManager, s.CapabilitiesChanged, s.FlushHandles,
 		s.NestedAtomically, s.NonTermination, s.DeadlockOnMVar, s.DeadlockOnSTM, s.BadDescriptor,
 		s.AllocLimitExceeded, s.HeapOverflow, s.StackOverflow, s.DoubleRead, s.DivideByZero, s.Overflow, s.Underflow,
+		s.CannotCompactFunction, s.CannotCompactPinned, s.CannotCompactMutable,
 	}
 }

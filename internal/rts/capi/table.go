@@ -26,6 +26,7 @@ func (api *API) Calls() []sched.Call {
 	return []sched.Call{
 		{Symbol: "sp_init", Handle: api.initialise},
 		{Symbol: "sp_end", Handle: api.end},
+		{Symbol: "sp_start_coverage", Handle: api.startCoverage},
 		{Symbol: "sp_leave", Handle: void((*sched.Task).Leave)},
 		{Symbol: "sp_suspend", Handle: func(t *sched.Task, _ args) abi.Addr { return fromBool(t.Suspend()) }},
 		{Symbol: "sp_resume", Handle: func(t *sched.Task, a args) abi.Addr { return abi.AddrOf(t.Resume(a[0] != 0)) }},

@@ -7,12 +7,6 @@ var Unbuilt = []struct {
 	Feature string
 	Symbols []string
 }{
-	{"program coverage", []string{"hs_hpc_module", "hs_hpc_rootModule"}},
-	{"compact regions", []string{
-		"stg_compactAddWithSharingzh", "stg_compactAddzh", "stg_compactAllocateBlockzh", "stg_compactContainsAnyzh",
-		"stg_compactContainszh", "stg_compactFixupPointerszh", "stg_compactGetFirstBlockzh", "stg_compactGetNextBlockzh",
-		"stg_compactNewzh", "stg_compactResizzezh", "stg_compactSizzezh",
-	}},
 	{"bytecode", []string{
 		"stg_mkApUpd0zh", "stg_newBCOzh", "allocateExecPage", "freezeExecPage", "revertCAFs",
 		"stg_interp_constr1_entry", "stg_interp_constr2_entry", "stg_interp_constr3_entry", "stg_interp_constr4_entry",

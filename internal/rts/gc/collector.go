@@ -14,6 +14,7 @@ package gc
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/compact"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
@@ -75,6 +76,8 @@ type Collector struct {
 	Heap   *heap.Heap
 	Stable StablePointers
 	Names  StableNames
+	// Regions count as old data.
+	Regions *compact.Space
 
 	// KeptCAFs are roots, for programs that load code later.
 	KeptCAFs []abi.Closure
@@ -124,7 +127,7 @@ func (g *generations) file(c abi.Closure, young bool) {
 
 // New returns a collector for h.
 func New(h *heap.Heap) *Collector {
-	c := &Collector{Heap: h, epoch: 1}
+	c := &Collector{Heap: h, Regions: compact.NewSpace(), epoch: 1}
 	c.Stable.init()
 	c.leader = newWorker(c)
 	c.workers = []*worker{c.leader}
@@ -135,6 +138,7 @@ func New(h *heap.Heap) *Collector {
 // Close releases the collector's memory outside the heap.
 func (c *Collector) Close() {
 	c.Stable.table.Close()
+	c.Regions.Close()
 	for _, w := range c.workers {
 		w.stack.Close()
 	}
@@ -158,6 +162,7 @@ func (c *Collector) Collect(world World, plan Plan) *Outcome {
 	c.lead(w)
 	c.traceWeakly(w)
 	c.Names.update(c)
+	c.Regions.Traced(c, plan.Major)
 	world.Traced(c)
 	c.finish()
 	c.Stable.Lock.Unlock()
@@ -261,7 +266,8 @@ func (c *Collector) finish() {
 	if c.plan.Major {
 		h.Old.Sweep()
 		h.Pinned.Sweep()
-		h.Tenured.Store(0)
+		c.Regions.Sweep()
+		h.Tenured.Store(uint64(c.Regions.Bytes()))
 	} else {
 		h.Pinned.SweepYoung()
 	}

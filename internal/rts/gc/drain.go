@@ -96,16 +96,3 @@ var payloadOffset = func() (table [256]uint8) {
 
 // A copied object's header is its new address plus one.
 const forwarded = 1
-
-// smallValue returns the static closure that can stand in for c, or zero.
-func smallValue(info abi.Info, c abi.Closure) abi.Closure {
-	const size = abi.HeaderSize + abi.Word
-	value := abi.Closure(c.Field(0).Load())
-	if info == abi.Sym.CharCon && value <= abi.MaxSmallChar {
-		return abi.Sym.SmallChars + value*size
-	}
-	if value += -abi.MinSmallInt; info == abi.Sym.IntCon && value <= abi.MaxSmallInt-abi.MinSmallInt {
-		return abi.Sym.SmallInts + value*size
-	}
-	return 0
-}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/compact"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
@@ -46,7 +47,9 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 			return p
 		}
 		if f == static {
-			if w.major && q != 0 {
+			if w.major && q.InCompact() {
+				compact.Of(q).Mark()
+			} else if w.major && q != 0 {
 				w.markStatic(q)
 			}
 			return p
@@ -70,7 +73,7 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 			w.c.watch.reached(q)
 			continue
 		case abi.Constr01:
-			if small := smallValue(info, q); small != 0 && f == toCopy && w.forward(q, info, small) {
+			if small := abi.SmallValue(info, q); small != 0 && f == toCopy && w.forward(q, info, small) {
 				return small | 1
 			}
 		}
@@ -255,7 +258,7 @@ func (w *worker) locate(p abi.Closure) (_ abi.Closure, alive bool) {
 	for {
 		q := p.Untag()
 		if f := w.fateOf(q); f == kept || f == static {
-			return p, true
+			return p, !w.major || !q.InCompact() || compact.Of(q).Marked()
 		}
 		info := q.Info()
 		if info&forwarded != 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/compact"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
@@ -11,7 +12,7 @@ import (
 // Walker visits everything reachable without changing the heap. It shares no
 // code with the trace, so that it can check it.
 type Walker struct {
-	// Object, if set, sees each heap object once.
+	// Object, if set, sees each heap object once, and the handle of each compact region.
 	Object func(c abi.Closure)
 	// check, if set, sees each pointer before it is followed. slot is zero for a root.
 	check func(owner abi.Closure, slot abi.Addr, p abi.Closure) bool
@@ -68,6 +69,17 @@ func (k *Walker) drain() {
 	srt := func(p abi.Closure) { k.follow(c, 0, p) }
 	for len(k.todo) > 0 {
 		c, k.todo = k.todo[len(k.todo)-1], k.todo[:len(k.todo)-1]
+		if r := compact.Of(c); r != nil {
+			if handle := r.Handle().Closure(); c != handle {
+				k.follow(c, 0, handle)
+			} else if k.Object != nil {
+				k.Object(c)
+			}
+			if k.check != nil {
+				c.EachSlot(slot, srt)
+			}
+			continue
+		}
 		if c.InHeap() && k.Object != nil {
 			k.Object(c)
 		}
@@ -151,13 +163,16 @@ func describe(owner abi.Closure, slot abi.Addr) string {
 
 func (v *Verifier) problem(c *Collector, owner abi.Closure, slot abi.Addr, p abi.Closure) string {
 	q := p.Untag()
+	if owner.InCompact() && (q.InHeap() || q.InCompact() && compact.Of(q) != compact.Of(owner)) {
+		return "leads out of a compact region"
+	}
 	if slot != 0 && q.IsYoung() && !owner.IsYoung() && !v.aged[slot] && (owner.Type() != abi.StackType || !v.aged[abi.Addr(owner)]) {
 		return "leads from old to young and is not remembered"
 	}
 	if v.walker.has(q) {
 		return ""
 	}
-	if q.InHeap() && !c.Heap.Holds(q) || q < 4096 {
+	if q.InHeap() && !c.Heap.Holds(q) || q.InCompact() && !c.Regions.Holds(q) || q < 4096 {
 		return "leads to free memory"
 	}
 	info := q.Info()

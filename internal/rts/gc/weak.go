@@ -165,7 +165,9 @@ func (k *keyWatch) follow(c *Collector, w *worker, weaks []abi.Closure) {
 	k.links = k.links[:0]
 	for _, i := range c.undecided {
 		key, alive := w.locate(w.current(weaks[i]).Key)
-		key = key.Untag()
+		if key = key.Untag(); key.InCompact() && !alive {
+			continue // the trace reads no header in a region, so the plain rounds must decide
+		}
 		watched, known := k.keys[key]
 		k.links = host.Append(k.links, watchLink{i, watched.head})
 		watched.head = int32(len(k.links))

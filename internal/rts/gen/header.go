@@ -27,7 +27,7 @@ var constants = map[string]uint64{
 
 var structs = []any{
 	abi.Machine{}, abi.TSO{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
-	abi.Weak{}, abi.CFinalizer{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{},
+	abi.Weak{}, abi.CFinalizer{}, abi.Compact{}, abi.CompactFrame{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{},
 }
 
 type field struct {

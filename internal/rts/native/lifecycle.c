@@ -49,6 +49,7 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
   });
   unsetenv("SPINDLE_RTS"); /* it is meant for this process, not for its children */
   sp_watch_exit();
+  startupHpc();
   if (RtsFlags.MiscFlags.install_signal_handlers) sp_install_default_signals();
   if (named) {
     /* The caller keeps its own strings, less the runtime's options. */

@@ -31,7 +31,9 @@ func allocBytes(c *sched.Cap, n, align abi.Addr) (array abi.Closure) {
 		if array = c.AllocPinned(size, 1<<bits.Len(uint(max(align, pinnedAlignment)-1))); array == 0 {
 			return 0
 		}
-		array.SetInfo(abi.Sym.ByteArray)
+		if array.SetInfo(abi.Sym.ByteArray); align == 0 {
+			array.SetInfo(abi.Sym.UnpinnedByteArray)
+		}
 	}
 	array.Field(0).Store(n)
 	return array
@@ -132,7 +134,7 @@ func thawArray(c *sched.Cap) abi.Addr {
 	if array.Type().IsSmallArray() {
 		frozen, thawed = abi.Sym.FrozenSmallArrayClean, abi.Sym.SmallArrayDirty
 	}
-	if abi.Addr(array).CAS(abi.Addr(frozen), abi.Addr(thawed)) && heap.IsOld(array) {
+	if abi.Addr(array).CAS(abi.Addr(frozen), abi.Addr(thawed)) && array.InHeap() && heap.IsOld(array) {
 		c.Thawed = append(c.Thawed, array)
 	}
 	return c.Return()

@@ -92,6 +92,17 @@ func Requests() []sched.Request {
 		primop("stg_makeStablePtrzh", "p", func(c *sched.Cap) abi.Addr { return returnWord(c, c.RT.NewStablePointer(c.Arg(0))) }),
 		primop("stg_makeStableNamezh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.RT.Collector.Names.Of(&c.Local, c.Arg(0))) }),
 
+		primop("stg_compactNewzh", "n", compactNew),
+		primop("stg_compactResizzezh", "pn", compactResize),
+		primop("stg_compactSizzezh", "p", compactSize),
+		primop("stg_compactContainszh", "pp", compactContains),
+		primop("stg_compactContainsAnyzh", "p", compactContainsAny),
+		primop("sp_compact_advance", "p", compactAdvance),
+		primop("stg_compactGetFirstBlockzh", "p", compactFirstBlock),
+		primop("stg_compactGetNextBlockzh", "pn", compactNextBlock),
+		primop("stg_compactAllocateBlockzh", "nn", compactAllocateBlock),
+		primop("stg_compactFixupPointerszh", "nn", compactFixUp),
+
 		primop("stg_unpackClosurezh", "p", unpackClosure),
 		primop("stg_closureSizzezh", "p", closureSize),
 		primop("stg_getApStackValzh", "pn", frozenValue),

@@ -79,7 +79,11 @@ func (p *heapProfile) count(walk func(func(abi.Closure))) {
 				p.bytes[info], p.labels[info] = total, p.label(info)
 			}
 		}
-		*total += uint64(c.Size(lastInfo))
+		if c.InCompact() {
+			*total += uint64(abi.At[abi.Compact](abi.Addr(c)).Capacity)
+		} else {
+			*total += uint64(c.Size(lastInfo))
+		}
 	})
 	p.bands = p.bands[:0]
 	for info, total := range p.bytes {

@@ -108,7 +108,7 @@ func (t *Task) collectStopped(major bool) *gc.Outcome {
 			allocating++
 		}
 	}
-	inUse := rt.Heap.Resident()
+	inUse := rt.Heap.Resident() + rt.Collector.Regions.Bytes()
 	k.policy.Learn(rt.Heap, plan, outcome, max(allocating, 1))
 	rt.Heap.FixedBudget.Store(int64(k.policy.Budget()) * int64(max(allocating, 1)))
 	for _, other := range rt.caps {
@@ -123,11 +123,12 @@ func (t *Task) collectStopped(major bool) *gc.Outcome {
 
 	allocated := rt.Allocated()
 	large := rt.Heap.Large.Occupied() + rt.Heap.Pinned.Occupied()
+	regions := rt.Collector.Regions.Bytes()
 	k.report = stats.Collection{
 		Major: plan.Major, Threads: outcome.Threads, Allocated: allocated - k.allocated,
 		Copied: uint64(outcome.Copied), MaxCopiedByOne: uint64(outcome.MostCopiedByOne), Live: uint64(outcome.Live),
-		Large: uint64(large), Slop: uint64(max(large+rt.Heap.Old.Occupied()+outcome.Aged, outcome.Live) - outcome.Live),
-		InUse: uint64(max(inUse, rt.Heap.Resident())), Sync: k.report.Sync, Start: k.report.Start,
+		Large: uint64(large), Compact: uint64(regions), Slop: uint64(max(large+regions+rt.Heap.Old.Occupied()+outcome.Aged, outcome.Live) - outcome.Live),
+		InUse: uint64(max(inUse, rt.Heap.Resident()+regions)), Sync: k.report.Sync, Start: k.report.Start,
 	}
 	k.allocated = allocated
 	if timed {
@@ -266,7 +267,7 @@ func (t *Task) End() {
 	}
 	t.RunCFinalizers(rt.Collector.TakeCFinalizers())
 
-	final := stats.Final{Allocated: rt.Allocated(), Threaded: rt.Threaded, Capabilities: rt.Capabilities(), InUse: uint64(rt.Heap.Resident())}
+	final := stats.Final{Allocated: rt.Allocated(), Threaded: rt.Threaded, Capabilities: rt.Capabilities(), InUse: uint64(rt.Heap.Resident() + rt.Collector.Regions.Bytes())}
 	final.Tasks = rt.taskCounts
 	final.Tasks.Bound = int(rt.taskCount.Load()) - rt.workers - rt.monitor.count()
 	for _, c := range rt.caps {

@@ -1,0 +1,168 @@
+package compact
+
+import (
+	"unsafe"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
+)
+
+// Adding a value is a depth-first copy that stops whenever it meets a thunk, for
+// Haskell to evaluate. What remains to be done is therefore kept in frames on the
+// thread's own stack, where collections update it and exceptions discard it. The
+// last field of an object needs no frame, so a list takes constant space.
+
+// The kinds of abi.CompactFrame.
+const (
+	// awaitsRoot receives the value to add. Cmm pushes it, as a frame of zeros.
+	awaitsRoot = iota
+	// awaitsField receives a value whose copy belongs in the slot Target.
+	awaitsField
+	// copiesFields copies the fields of Source, from Next on, into the object Target.
+	copiesFields
+	// returnsRoot ends the primop, with the result Target.
+	returnsRoot
+)
+
+const frameSize = abi.Addr(unsafe.Sizeof(abi.CompactFrame{}))
+
+// fuel is how many fields are copied before the scheduler gets a word.
+const fuel = 4096
+
+// Step says how a thread goes on after Advance.
+type Step uint8
+
+const (
+	// Return returns R1 to the top frame.
+	Return Step = iota
+	// Evaluate evaluates R1.
+	Evaluate
+	// Raise raises R1.
+	Raise
+)
+
+// Advance works on the compact frames at the top of the running thread's stack.
+// R1 holds the value that the first may be waiting for.
+func Advance(l *heap.Local) Step {
+	for range fuel {
+		top := abi.At[abi.CompactFrame](l.Sp)
+		if top.Info != abi.Sym.CompactFrame || l.Sp-frameSize < l.SpLim {
+			break
+		}
+		handle, kind, target, sharing := top.Region, top.Kind, top.Target, top.Sharing
+		// Field by field, since copying a whole frame would stall on the stores that made it.
+		push := func(kind abi.Addr, source abi.Closure, target abi.Addr) {
+			l.Sp -= frameSize
+			f := abi.At[abi.CompactFrame](l.Sp)
+			f.Info, f.Region, f.Sharing = abi.Sym.CompactFrame, handle, sharing
+			f.Kind, f.Source, f.Target, f.Next = kind, source, target, 0
+		}
+		r, value := Of(handle), l.Arg(0)
+		l.Sp += frameSize
+		switch kind {
+		case awaitsRoot:
+			r.copies = nil // an exception may have left some unfinished
+		case returnsRoot:
+			r.copies, l.R[0] = nil, target
+			return Return
+		case copiesFields:
+			fields := pointers(top.Source)
+			field := &fields[top.Next]
+			kind, value, target = awaitsField, *field, target+abi.AddrOf(field)-abi.Addr(top.Source)
+			if top.Next++; int(top.Next) < len(fields) {
+				l.Sp -= frameSize
+			}
+		}
+
+		if value = value.Follow(); !evaluated(value) {
+			push(kind, 0, target)
+			l.R[0] = abi.Addr(value)
+			return Evaluate
+		}
+		placed, unfinished, exception := r.place(l, value, sharing != 0)
+		if exception != 0 {
+			r.copies, l.R[0] = nil, abi.Addr(exception)
+			return Raise
+		}
+		if kind == awaitsRoot {
+			push(returnsRoot, 0, abi.Addr(placed))
+		} else {
+			target.SetClosure(placed)
+		}
+		if unfinished {
+			push(copiesFields, value.Untag(), abi.Addr(placed.Untag()))
+		}
+	}
+	return Return
+}
+
+// evaluated also accepts unlifted objects. Another capability may have updated p
+// since it was followed.
+func evaluated(p abi.Closure) bool {
+	if p.Tag() != 0 {
+		return true
+	}
+	t := p.Type()
+	return !t.IsThunk() && t != abi.BlackHole && t != abi.WhiteHole && t != abi.IndStatic
+}
+
+// place returns what stands for the evaluated p in the region. If that is unfinished,
+// its pointer fields have yet to be filled in.
+func (r *Region) place(l *heap.Local, p abi.Closure, sharing bool) (_ abi.Closure, unfinished bool, exception abi.Closure) {
+	q, tag := p.Untag(), p.Tag()
+	info := q.Info()
+	t := info.Type()
+	if t.IsConstr() && tag == 0 {
+		tag = abi.Closure(min(info.ConTag()+1, 7))
+	}
+	if Of(q) == r {
+		return q | tag, false, 0
+	}
+	header := info
+	switch {
+	case t.IsConstr():
+		if info.Ptrs() == 0 && !q.InHeap() && !q.InCompact() {
+			return q | tag, false, 0
+		}
+		if t == abi.Constr01 {
+			if small := abi.SmallValue(info, q); small != 0 {
+				return small | tag, false, 0
+			}
+		}
+	case t == abi.ByteArray:
+		// Addresses of a pinned array's bytes would go on pointing to the original.
+		if q.InHeap() && q >= abi.PinnedBase && info != abi.Sym.UnpinnedByteArray {
+			return 0, false, abi.Sym.CannotCompactPinned
+		}
+	case info == abi.Sym.FrozenArrayClean, info == abi.Sym.FrozenArrayDirty:
+		header = abi.Sym.FrozenArrayClean
+	case info == abi.Sym.FrozenSmallArrayClean, info == abi.Sym.FrozenSmallArrayDirty:
+		header = abi.Sym.FrozenSmallArrayClean
+	case t.IsFun(), t == abi.PAP:
+		return 0, false, abi.Sym.CannotCompactFunction
+	default:
+		return 0, false, abi.Sym.CannotCompactMutable
+	}
+
+	if sharing {
+		if known := r.copyOf(q); known != 0 {
+			return known | tag, false, 0
+		}
+	}
+	size := q.Size(info)
+	to := r.alloc(l, size)
+	if to == 0 {
+		return 0, false, abi.Sym.HeapOverflow
+	}
+	abi.Move(abi.Addr(to), abi.Addr(q), size)
+	to.SetInfo(header)
+	// The region must be whole even if an exception leaves this object unfinished.
+	fields := pointers(to)
+	for i := range fields {
+		fields[i] = abi.Sym.Unit
+	}
+	if sharing {
+		r.copies.add(q, to)
+	}
+	return to | tag, len(fields) > 0, 0
+}
