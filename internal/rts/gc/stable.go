@@ -45,10 +45,14 @@ func (s *StablePointers) New(c abi.Closure) abi.Addr {
 		s.listed = host.Append(s.listed, false)
 	}
 	*s.entry(i) = c
+	s.list(i)
+	return i
+}
+
+func (s *StablePointers) list(i abi.Addr) {
 	if !s.listed[i] {
 		s.listed[i], s.young = true, host.Append(s.young, uint32(i))
 	}
-	return i
 }
 
 // Free releases a stable pointer. Null and already free ones are ignored.
@@ -68,7 +72,12 @@ func (s *StablePointers) All(v Visitor) {
 
 func (s *StablePointers) roots(w *worker, major bool) {
 	if major {
-		s.All(w)
+		for i := range s.length {
+			// An old entry turns young when its thunk is replaced by a young value.
+			if w.Visit(s.entry(i)); s.entry(i).IsYoung() {
+				s.list(i)
+			}
+		}
 	}
 	stillYoung := s.young[:0]
 	for _, i := range s.young {

@@ -98,3 +98,14 @@ func TestStableNameDoesNotKeepItsObject(t *testing.T) {
 		assert.Equal(t, number, rtstest.Label(nameOf(w, w.Con(3))), "a dead name's number is used again")
 	})
 }
+
+func TestStablePointerTurnsYoungWithItsThunksValue(t *testing.T) {
+	w := rtstest.New(t)
+	stable := &w.Collector.Stable
+	p := stable.New(w.NewThunk(abi.Sym.RaiseThunk, abi.Sym.Unit))
+	w.Tenure()
+	w.Evaluated(stable.Get(p), w.Con(7))
+	w.Major()
+	w.Minor()
+	assert.Equal(t, 7, rtstest.Label(stable.Get(p)))
+}
