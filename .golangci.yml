@@ -17,6 +17,10 @@ linters:
       - path: ^internal/rts/
         linters: [govet]
         text: "^unsafeptr:"
+      # The linter does not read the assembly that uses these.
+      - path: ^internal/rts/gc/drain\.go$
+        linters: [unused]
+        text: "^(const|field) "
 
 formatters:
   enable:

@@ -122,9 +122,9 @@ func (p painter) graph(panel Panel, width vg.Length) (*plot.Plot, error) {
 			return nil, err
 		}
 		// An outline parts neighbours of like colour, but hides a dense profile.
-		area.Color, area.LineStyle.Color, area.LineStyle.Width = p.Series[i].Colour, color.Gray{Y: 0x50}, 0.25
+		area.Color, area.LineStyle.Color, area.Width = p.Series[i].Colour, color.Gray{Y: 0x50}, 0.25
 		if len(roof) > pictureSamples/4 {
-			area.LineStyle.Width = 0
+			area.Width = 0
 		}
 		g.Add(area)
 		floor = roof

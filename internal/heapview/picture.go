@@ -21,7 +21,7 @@ func (c *Chart) write(w io.Writer, canvas vg.CanvasWriterTo, canShow func(rune) 
 	area := draw.New(canvas)
 	// Without a background, black text is lost in a dark viewer.
 	area.SetColor(color.White)
-	area.Fill(area.Rectangle.Path())
+	area.Fill(area.Path())
 	if err := (painter{Chart: c, canShow: canShow, bigTitle: true}).drawAll(area); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ typedef struct Record {
   StgFunPtr stub;
   union {
     struct {
-      uint32_t on_stack, before_sixth;
+      uint16_t on_stack, before_sixth, before_dummy;
     };
     struct Record *next_free;
   };
@@ -26,6 +26,9 @@ enum { PAGE = 4096, SLOT = sizeof(Record), INTEGER_REGISTERS = 6, FLOAT_REGISTER
 
 /* lea PAGE-7(%rip), %r10; jmp *(%r10) */
 static const unsigned char slot_code[] = {0x4c, 0x8d, 0x15, (PAGE - 7) & 0xff, (PAGE - 7) >> 8, 0, 0, 0x41, 0xff, 0x22};
+
+/* GHC's stub declares a dummy argument after the sixth of these types. */
+#define WORD_TYPES (SP_GHC_VERSION >= 906 ? "Llp" : "LlpWwSsBb")
 
 static Record *free_records;
 
@@ -43,7 +46,7 @@ static void add_page(void) {
 
 void *createAdjustor(int convention, StgStablePtr closure, StgFunPtr stub, char *types) {
   (void)convention;
-  uint32_t integers = 0, floats = 0, on_stack = 0, before_sixth = 0;
+  uint16_t integers = 0, words = 0, floats = 0, on_stack = 0, before_sixth = 0, before_dummy = UINT16_MAX;
   for (char *type = types; *type; type++) {
     if (*type == 'f' || *type == 'd') {
       on_stack += ++floats > FLOAT_REGISTERS;
@@ -52,13 +55,14 @@ void *createAdjustor(int convention, StgStablePtr closure, StgFunPtr stub, char 
     } else {
       on_stack += integers > INTEGER_REGISTERS;
     }
+    if (strchr(WORD_TYPES, *type) && ++words == INTEGER_REGISTERS) before_dummy = on_stack;
   }
   pthread_mutex_lock(&sp_tables);
   if (!free_records) add_page();
   Record *record = free_records;
   free_records = record->next_free;
   pthread_mutex_unlock(&sp_tables);
-  *record = (Record){integers < INTEGER_REGISTERS ? sp_adjust_registers : sp_adjust_stack, closure, stub, {{on_stack, before_sixth}}};
+  *record = (Record){integers < INTEGER_REGISTERS ? sp_adjust_registers : sp_adjust_stack, closure, stub, {{on_stack, before_sixth, before_dummy}}};
   return (char *)record - PAGE;
 }
 

@@ -17,26 +17,26 @@ FUNCTION(sp_adjust_registers)
 END(sp_adjust_registers)
 
 /* The sixth integer argument moves to the stack, among those that are there
- * already, and GHC's stub declares a dummy argument after it. */
+ * already, and a gap is left for the dummy argument of GHC's stub. */
 FUNCTION(sp_adjust_stack)
   push %rbp
   mov %rsp, %rbp
-  mov 24(%r10), %eax /* words on the caller's stack */
+  movzwl 24(%r10), %eax /* words on the caller's stack */
   lea 16(, %rax, 8), %r11
   sub %r11, %rsp
   and $-16, %rsp
-  mov 28(%r10), %r11d /* those that come before the sixth integer */
+  movzwl 26(%r10), %r11d /* those that come before the sixth integer */
   mov %r9, (%rsp, %r11, 8)
 1:
   dec %rax
   js 3f
   mov 16(%rbp, %rax, 8), %r9
-  cmp %r11, %rax
-  jb 2f
-  mov %r9, 16(%rsp, %rax, 8)
-  jmp 1b
-2:
-  mov %r9, (%rsp, %rax, 8)
+  mov %rax, %r11
+  cmp 26(%r10), %ax
+  sbb $-1, %r11 /* adds one unless the word comes before */
+  cmp 28(%r10), %ax
+  sbb $-1, %r11
+  mov %r9, (%rsp, %r11, 8)
   jmp 1b
 3:
   INSERT_ARGUMENT

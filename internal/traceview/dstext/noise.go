@@ -12,12 +12,12 @@ import (
 func (p *parser) noise(words []word) {
 	for i := 0; i < len(words); i++ {
 		rest := words[i:]
-		switch w := words[i].text; {
-		case w == "thread":
+		switch words[i].text {
+		case "thread":
 			if thread, address, ok := waitingOnMVar(rest); ok {
 				p.send(event.Event{Kind: event.WaitsOnMVar, Cap: event.NoCap, Thread: thread, N: address})
 			}
-		case w == "Number":
+		case "Number":
 			if n, ok := match(rest, "Number of processor groups detected: #"); ok {
 				p.send(event.Event{Kind: event.Groups, Cap: event.NoCap, N: n[0]})
 			} else if n, ok := match(rest, "Number of active processors in group # detected: #"); ok {

@@ -95,7 +95,7 @@ func (p *parser) add(w word) {
 		}
 		known, letters := p.tasks[id], err != nil
 		switch {
-		case !letters && p.followsNoun() && !(known && w.startsLine):
+		case !letters && p.followsNoun() && (!known || !w.startsLine):
 		case known, len(p.record) == 0, w.startsLine && strings.ContainsAny(id, "0123456789"):
 			p.begin(id)
 			return
