@@ -74,6 +74,7 @@ func (c *Cap) CheckFailed() abi.Addr {
 		c.publishLimit(c.Descriptor.Start - 1)
 		return c.Return()
 	}
+	c.Passed = 0 // another thread may be next
 	if c.Hp+need >= c.NurseryLimit() {
 		if need > c.NurserySize/2 && c.NurseryUsed() <= c.NurserySize/2 {
 			c.ResizeNursery(c.NurserySize + need)
