@@ -168,7 +168,9 @@ func (c *Cap) endSlice() abi.Addr {
 	}
 	c.newSlice()
 	c.setLimit(0)
-	c.urgentStreak = maxUrgentStreak
+	if c.urgentStreak > 0 {
+		c.urgentStreak = maxUrgentStreak // urgent threads have had their turn
+	}
 	t.State = abi.Runnable
 	if c.push(t, false); c.Queued > 1 && c.Parallel() {
 		c.RT.WakeThief(c.task)
