@@ -66,8 +66,9 @@ func TestProcess(t *testing.T) {
 func TestWorkersAreReused(t *testing.T) {
 	skipOnStock(t)
 	t.Parallel()
-	// Besides one thread for each call, a burst needs a few to run Haskell and watch over the calls.
-	const calls, others = 64, 8
+	// Besides one thread for each call, a burst needs a few to run Haskell and watch over the calls. On a
+	// loaded machine Go may also start one for each of its 16 processors. Stock starts over a thousand.
+	const calls, others = 64, 8 + 16
 	o := runScript(t, load(t, "tickets", "Churn"), true, fmt.Sprintf(`exec "$0" burst %d 20 +RTS -N2`, calls))
 	require.Zero(t, o.status, clip(o.stderr))
 	var start, peak, end, came, went int
