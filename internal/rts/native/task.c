@@ -60,7 +60,7 @@ static SpTask *new_task(uintptr_t job) {
     task->mMemory = (uintptr_t)memory;
   }
   *task = (SpTask){.mMemory = task->mMemory, .mGoroutine = task->mGoroutine, .mGoSP = task->mGoSP, .mGoBP = task->mGoBP,
-                   .mJob = job, .mForeign = 1, .mReleased = 1, .mNext = (uintptr_t)tasks};
+                   .mJob = job, .mForeign = 1, .mNext = (uintptr_t)tasks};
   tasks = task;
   pthread_mutex_unlock(&tasks_lock);
   return task;
