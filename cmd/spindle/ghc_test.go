@@ -44,7 +44,7 @@ func TestNothingOfTheStockRuntimeIsLinked(t *testing.T) {
 	u := regular(t)
 	u.write("Main.hs", hello)
 	// The linker's map names each archive member that it takes.
-	stockMember := regexp.MustCompile(`libHSrts\w*\.a\(.*`)
+	stockMember := regexp.MustCompile(`libHSrts[-\w.]*\.a\(.*`)
 	linkMap := func(command ...string) string {
 		u.must(command[0], append(command[1:], "Main.hs", "-optl-Wl,-Map,map")...)
 		text, err := os.ReadFile(u.path("map"))

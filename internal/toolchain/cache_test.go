@@ -108,13 +108,17 @@ func TestLinkDirAnswersToEveryStockName(t *testing.T) {
 			assert.FileExists(t, filepath.Join(dir, library.Name()))
 		}
 	}
-	for name, want := range map[string]string{
-		"libHSrts.a":           `GROUP("plain.o"`,
-		"libHSrts_l.a":         `GROUP("plain.o"`,
-		"libHSrts_thr_debug.a": `GROUP("threaded.o"`,
-		"libHSrts_thr_p.a":     "profiling builds are not supported",
-		"libHSrts_thr-ghc" + tc.GHC.Version + ".so": "dynamic linking is not supported",
-	} {
+	scripts := map[string]string{"libHSrts-1.0.2.a": `GROUP("plain.o"`, "libHSrts-1.0.2_thr_debug.a": `GROUP("threaded.o"`}
+	if tc.GHC.Version == "9.0.2" { // whose folder has more ways, under shorter names
+		scripts = map[string]string{
+			"libHSrts.a":               `GROUP("plain.o"`,
+			"libHSrts_l.a":             `GROUP("plain.o"`,
+			"libHSrts_thr_debug.a":     `GROUP("threaded.o"`,
+			"libHSrts_thr_p.a":         "profiling builds are not supported",
+			"libHSrts_thr-ghc9.0.2.so": "dynamic linking is not supported",
+		}
+	}
+	for name, want := range scripts {
 		script, err := os.ReadFile(filepath.Join(dir, name))
 		require.NoError(t, err)
 		assert.Contains(t, string(script), want, name)
