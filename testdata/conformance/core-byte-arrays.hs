@@ -35,12 +35,12 @@ changes =
         resize (B a) (I# n) = making (resizeMutableByteArray# a n)
 
 fill :: B -> Int -> IO ()
-fill (B a) (I# n) = forM_ [0 .. I# n - 1] (\(I# i) -> effect (writeInt8Array# a i (remInt# i 101#)))
+fill (B a) (I# n) = forM_ [0 .. I# n - 1] (\(I# i) -> effect (writeCharArray# a i (chr# (remInt# i 101#))))
 
 holds :: B -> Int -> Int -> IO Bool
 holds (B a) size kept = (&&) . (== size) <$> int (getSizeofMutableByteArray# a) <*> from 0
   where from i@(I# i#) | i >= kept = pure True
-                       | otherwise = int (readInt8Array# a i#) >>= \x -> if x == i `rem` 101 then from (i + 1) else pure False
+                       | otherwise = int (\s -> case readCharArray# a i# s of (# t, c #) -> (# t, ord# c #)) >>= \x -> if x == i `rem` 101 then from (i + 1) else pure False
 
 main :: IO ()
 main = do
