@@ -100,15 +100,18 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 	p.learnTenure(plan, o)
 	p.spread = capabilities > 1 && o.Survived > abi.Addr(capabilities)*worthSpreading
 	if !plan.Major {
-		p.learnNursery(o, abi.Addr(capabilities))
+		p.learnNursery(o, abi.Addr(capabilities), len(h.Locals) > 1)
 	}
 	if p.MaxHeap != 0 {
 		p.nursery = min(p.nursery, (p.MaxHeap / 8 / abi.Addr(capabilities)).RoundUp(heap.BlockSize))
 	}
 }
 
-func (p *Policy) learnNursery(o *Outcome, capabilities abi.Addr) {
+func (p *Policy) learnNursery(o *Outcome, capabilities abi.Addr, several bool) {
 	forSurvivors := min(o.Survived*workRatio/capabilities, copyingNursery)
+	if several {
+		forSurvivors = min(forSurvivors, copyingNursery/2) // they share the last cache
+	}
 	steady := o.Live > largeHeap && o.Survived-o.Aged > p.Nursery()/32
 	if (p.building || steady) && capabilities == 1 {
 		forSurvivors = min(forSurvivors, buildingNursery)
