@@ -187,11 +187,11 @@ func (t *Task) handOn(c *Cap) {
 func (t *Task) WillPoll(epoll host.File) bool {
 	c := t.reclaim()
 	if c != nil {
-		if c.lingerAsManager(epoll) {
+		if t.calmManager(c) || c.lingerAsManager(epoll) {
 			t.keep()
 			return false
 		}
-		t.polling = c
+		t.polling, t.pollStart = c, host.Elapsed()
 		c.polled.Store(int32(epoll))
 	}
 	t.handOn(c)
@@ -204,7 +204,7 @@ func (t *Task) Resume(reclaimed bool) *Cap {
 	rt, c := t.RT, CapOf(t.gate.Kept)
 	if t.polling != nil {
 		t.polling.polled.Store(0)
-		t.polling = nil
+		t.polling, t.pollTook = nil, host.Elapsed()-t.pollStart
 	}
 	if reclaimed {
 		t.hold(c)

@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"time"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
@@ -10,6 +12,22 @@ import (
 // thread, and while every processor is busy the kernel may keep the woken one
 // waiting. So the manager of a capability that has run dry does the searching
 // itself before it sleeps, and a thief gives way to a manager that is due.
+//
+// A manager that has slept is urgent, so its yield lets no ready thread run and it is
+// soon asleep again. That keeps rare events prompt. When events are frequent it would
+// change the OS thread twice for each, so a short sleep ends its urgency.
+
+const shortPoll = 200 * time.Microsecond
+
+// calmManager reports whether the running thread should queue up instead of sleeping.
+func (t *Task) calmManager(c *Cap) bool {
+	manager := c.TSO
+	if manager == nil || !manager.Has(abi.Urgent) || c.queued() == 0 || t.RT.seeded != nil || t.pollTook > shortPoll {
+		return false
+	}
+	manager.Flags &^= abi.Urgent
+	return true
+}
 
 func (c *Cap) readable(f host.File) bool {
 	c.probe[0] = host.Readable(f)

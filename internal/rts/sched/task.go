@@ -25,6 +25,8 @@ type Task struct {
 	leaving    bool
 	holdsWorld bool
 	polling    *Cap // whose polled it has set
+	// When its last wait on an epoll instance began, and how long that took.
+	pollStart, pollTook time.Duration
 
 	// calls are its Haskell threads in foreign calls, and callIns the calls into
 	// Haskell between them; innermost last. Both are roots.
