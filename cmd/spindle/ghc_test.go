@@ -109,7 +109,7 @@ func TestRelinksOnlyForAnotherRuntime(t *testing.T) {
 func TestStockRuntimeSlippedInIsCaught(t *testing.T) {
 	u := regular(t)
 	u.write("Main.hs", hello)
-	stock, err := u.tc.GHC.PackageArchives("rts")
+	stock, err := u.tc.GHC.PackageArchives("", "rts")
 	require.NoError(t, err)
 	// This linker ignores the link directory.
 	u.write("linker", "#!/bin/sh\nexec "+u.tc.GHC.CC+" -no-pie '-L"+filepath.Dir(stock[0])+"' \"$@\"\n")

@@ -6,11 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
 
 func linkFlagsCommand() *cobra.Command {
-	return &cobra.Command{
+	var dynamic, profiled bool
+	cmd := &cobra.Command{
 		Use:   "link-flags",
 		Short: "Print the flags with which plain ghc links against Spindle",
 		Long: `Print the flags with which plain ghc links against Spindle, for a build tool that
@@ -25,6 +27,11 @@ Nothing checks the result: PROGRAM +RTS --info should mention spindle.`,
 			if err != nil {
 				return err
 			}
+			if dynamic {
+				t = t.For(rtsbuild.Dynamic)
+			} else if profiled {
+				t = t.For(rtsbuild.Profiled)
+			}
 			flags, err := t.LinkFlags(cmd.Context())
 			if err != nil {
 				return err
@@ -33,4 +40,8 @@ Nothing checks the result: PROGRAM +RTS --info should mention spindle.`,
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&dynamic, "dynamic", false, "for a link with -dynamic")
+	cmd.Flags().BoolVar(&profiled, "prof", false, "for a link with -prof")
+	cmd.MarkFlagsMutuallyExclusive("dynamic", "prof")
+	return cmd
 }

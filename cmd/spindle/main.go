@@ -26,8 +26,7 @@ func rootCommand() *cobra.Command {
 		PersistentPreRunE: honourNoColor,
 	}
 	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), heapCommand(), hp2psCommand(), traceCommand())
-	root.AddCommand(cabalCommand(), linkFlagsCommand())
-
+	root.AddCommand(cabalCommand(), linkFlagsCommand(), execCommand(), ghciCommand())
 	root.AddCommand(doctorCommand(), prebuildCommand())
 	addBuiltInCommands(root)
 	return root

@@ -39,7 +39,12 @@ command's folder. Whoever runs the command from there then needs no Go.`,
 			if err != nil {
 				return err
 			}
-			return t.Prebuild(cmd.Context())
+			for _, variant := range rtsbuild.Variants {
+				if err := t.For(variant).Prebuild(cmd.Context()); err != nil {
+					return err
+				}
+			}
+			return nil
 		},
 	}
 }

@@ -30,12 +30,12 @@ func TestKnownFileDescribesTheRuntime(t *testing.T) {
 	dir, err := tc.LinkDir(t.Context())
 	require.NoError(t, err)
 	var objects []string
-	for _, name := range rtsbuild.LinkInputs(true) {
+	for _, name := range rtsbuild.Static.LinkInputs(true) {
 		objects = append(objects, filepath.Join(dir, name))
 	}
 	own, err := readSymbols(objects...)
 	require.NoError(t, err)
-	archives, err := tc.GHC.PackageArchives(corePackages...)
+	archives, err := tc.GHC.PackageArchives("", corePackages...)
 	require.NoError(t, err)
 	core, err := readSymbols(archives...)
 	require.NoError(t, err)

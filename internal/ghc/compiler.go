@@ -2,6 +2,7 @@
 package ghc
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
@@ -63,6 +64,18 @@ func Find() (*Compiler, error) {
 	}
 	c.IncludeDirs = rts.IncludeDirs
 	return c, nil
+}
+
+// Executable returns the program behind Path, which is usually a script, and the
+// arguments that such a script adds.
+func (c *Compiler) Executable() (path string, args []string, err error) {
+	for _, place := range []string{"bin/ghc", "../bin/ghc-" + c.Version, "../bin/ghc"} {
+		path = filepath.Join(c.LibDir, place)
+		if file, err := elf.Open(path); err == nil {
+			return path, []string{"-B" + c.LibDir}, file.Close()
+		}
+	}
+	return "", nil, fmt.Errorf("the executable behind %s is not in or beside %s; name it to spindle exec", c.Path, c.LibDir)
 }
 
 // Environ is the environment for runs of GHC that the user did not ask for.

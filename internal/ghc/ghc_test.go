@@ -42,12 +42,12 @@ func TestFindInstalledCompiler(t *testing.T) {
 	require.NotEmpty(t, c.IncludeDirs)
 	assert.FileExists(t, filepath.Join(c.IncludeDirs[0], "Rts.h"))
 
-	archives, err := c.PackageArchives("base", "ghc-prim")
+	archives, err := c.PackageArchives("", "base", "ghc-prim")
 	require.NoError(t, err)
 	require.Len(t, archives, 2)
 	assert.Regexp(t, `/libHSbase-[0-9][^/]*\.a$`, archives[0])
 
-	_, err = c.PackageArchives("bas")
+	_, err = c.PackageArchives("", "bas")
 	assert.ErrorContains(t, err, "the package bas is not in")
 }
 

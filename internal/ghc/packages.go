@@ -39,8 +39,9 @@ func (c *Compiler) Package(name string) (*Package, error) {
 	return nil, fmt.Errorf("the package %s is not in %s; reinstall GHC", name, c.PackageDB)
 }
 
-// PackageArchives returns the static archives of the named packages, in order.
-func (c *Compiler) PackageArchives(names ...string) ([]string, error) {
+// PackageArchives returns the static archives of the named packages, in order. way
+// ends their names, as in "_p".
+func (c *Compiler) PackageArchives(way string, names ...string) ([]string, error) {
 	var archives []string
 	for _, name := range names {
 		p, err := c.Package(name)
@@ -48,7 +49,7 @@ func (c *Compiler) PackageArchives(names ...string) ([]string, error) {
 			return nil, err
 		}
 		for _, library := range p.Libraries {
-			archive, err := p.find("lib" + library + ".a")
+			archive, err := p.find("lib" + library + way + ".a")
 			if err != nil {
 				return nil, err
 			}

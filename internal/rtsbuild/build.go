@@ -23,17 +23,10 @@ func Supports(ghcVersion string) bool { return slices.Contains(Supported, ghcVer
 // Supported lists those versions.
 var Supported = []string{"9.0.2", "9.6.6"}
 
-// LinkInputs names the files that Build leaves for one way, in link order.
-func LinkInputs(threaded bool) []string {
-	if threaded {
-		return []string{"spindle.o", "threaded.o"}
-	}
-	return []string{"spindle.o", "single.o"}
-}
-
 type builder struct {
-	ctx context.Context
-	ghc *ghc.Compiler
+	ctx     context.Context
+	ghc     *ghc.Compiler
+	variant Variant
 	// Every tool runs in root with relative paths, so odd characters in the
 	// cache's path never reach one.
 	root string
@@ -45,7 +38,7 @@ const (
 )
 
 // Build compiles the runtime into dir. It needs Go, a C compiler and binutils.
-func Build(ctx context.Context, c *ghc.Compiler, dir string) error {
+func Build(ctx context.Context, c *ghc.Compiler, v Variant, dir string) error {
 	if _, err := exec.LookPath("go"); err != nil {
 		return fmt.Errorf("the runtime is built on first use and that needs Go 1.26; install it and put go on PATH")
 	}
@@ -54,13 +47,13 @@ func Build(ctx context.Context, c *ghc.Compiler, dir string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(root) }()
-	b := builder{ctx, c, root}
-	for _, step := range []func() error{func() error { return unpack(root) }, b.probeLayouts, b.generate, b.compile} {
+	b := builder{ctx, c, v, root}
+	for _, step := range []func() error{func() error { return unpack(root) }, b.probeLayouts, b.generate, b.compile, b.linkShared} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	for _, name := range []string{"spindle.o", "threaded.o", "single.o"} {
+	for _, name := range v.Files() {
 		if err := os.Rename(filepath.Join(root, name), filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -93,7 +86,7 @@ func (b builder) cc(args ...string) error {
 	for _, dir := range b.ghc.IncludeDirs {
 		flags = append(flags, "-isystem", dir)
 	}
-	return b.run(b.ghc.CC, append(flags, args...)...)
+	return b.run(b.ghc.CC, slices.Concat(flags, b.variant.defines(), args)...)
 }
 
 func (b builder) glob(pattern string) (paths []string) {
@@ -107,7 +100,7 @@ func (b builder) glob(pattern string) (paths []string) {
 }
 
 // Probed lists the packages that take layouts from GHC's headers.
-var Probed = []string{"abi", "flags", "stats"}
+var Probed = []string{"abi", "bytecode", "flags", "stats"}
 
 func (b builder) probeLayouts() error {
 	return inParallel(Probed, func(pkg string) error {
@@ -141,7 +134,7 @@ func (b builder) compile() error {
 	jobs := []func() error{
 		b.compileGo,
 		func() error {
-			return b.run(b.ghc.Path, slices.Concat([]string{"-package-env=-", "-O2", "-c", "-I" + native}, cmm)...)
+			return b.run(b.ghc.Path, slices.Concat([]string{"-package-env=-", "-O2", "-c", "-I" + native}, b.variant.cmmFlags(), cmm)...)
 		},
 		func() error { return b.cc("-c", "-DSPINDLE_THREADED=1", way, "-o", "threaded.o") },
 		func() error { return b.cc("-c", "-DSPINDLE_THREADED=0", way, "-o", "single.o") },
@@ -156,6 +149,19 @@ func (b builder) compile() error {
 		return err
 	}
 	return b.run("ld", slices.Concat([]string{"-r", "-o", "spindle.o", "go.o"}, b.glob("*.o"))...)
+}
+
+// linkShared leaves references to base undefined, as the stock runtime does. Lazy binding
+// would lose Haskell's registers, and Go cannot be unloaded.
+func (b builder) linkShared() error {
+	if b.variant != Dynamic {
+		return nil
+	}
+	return inParallel([]bool{false, true}, func(threaded bool) error {
+		name := b.variant.LinkInputs(threaded)[0]
+		return b.run(b.ghc.CC, "-shared", "-o", name, "spindle.o", way(threaded)+".o", "-lm", "-lpthread", "-ldl",
+			"-Wl,-soname,"+name+",-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack,--version-script="+native+"/exports.map")
+	})
 }
 
 // compileGo leaves go.o, in which Go does not start by itself: see native/go.c.

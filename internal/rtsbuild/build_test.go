@@ -23,7 +23,7 @@ func newBuilder(t *testing.T) builder {
 	if err != nil {
 		t.Skip(err)
 	}
-	return builder{t.Context(), c, t.TempDir()}
+	return builder{t.Context(), c, Static, t.TempDir()}
 }
 
 func readFile(t *testing.T, path ...string) string {
@@ -84,10 +84,10 @@ func TestRuntimeDefinesItsSymbols(t *testing.T) {
 	imported, declared := importedSymbols(t, b.ghc.Version), declaredFunctions(t, b)
 	require.Contains(t, imported, "stg_upd_frame_info")
 	require.Subset(t, declared, []string{"hs_init", "rts_lock"})
-	require.NoError(t, Build(b.ctx, b.ghc, b.root))
+	require.NoError(t, Build(b.ctx, b.ghc, Static, b.root))
 
 	for _, threaded := range []bool{false, true} {
-		out, err := b.output("nm", append([]string{"--defined-only", "--extern-only", "--portability"}, LinkInputs(threaded)...)...)
+		out, err := b.output("nm", append([]string{"--defined-only", "--extern-only", "--portability"}, Static.LinkInputs(threaded)...)...)
 		require.NoError(t, err)
 		defined := map[string]bool{}
 		for line := range strings.Lines(string(out)) {

@@ -18,7 +18,7 @@ func Probe(ctx context.Context, c *ghc.Compiler, pkg string) ([]byte, error) {
 	if err := unpack(root); err != nil {
 		return nil, err
 	}
-	b := builder{ctx, c, root}
+	b := builder{ctx, c, Static, root}
 	if err := b.cc(rts+"/"+pkg+"/probe/layout.c", "-o", "layout"); err != nil {
 		return nil, err
 	}

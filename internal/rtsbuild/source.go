@@ -15,7 +15,7 @@ import (
 
 // The recipe is part of what a built runtime depends on.
 //
-//go:embed build.go
+//go:embed build.go variant.go
 var recipe embed.FS
 
 const module = "github.com/spindle-rts/spindle"

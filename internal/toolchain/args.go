@@ -4,17 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// refusals has a sentence for each flag that asks for a kind of link that
-// Spindle cannot make.
-var refusals = map[string]string{
-	"-prof":      "profiling builds are not supported yet; drop -prof, or link with plain ghc",
-	"-ticky":     "ticky builds are not supported yet; drop -ticky, or link with plain ghc",
-	"-dynamic":   "dynamic linking is not supported yet; drop -dynamic, or link with plain ghc",
-	"-shared":    "shared libraries are not supported yet; build an executable, or link with plain ghc",
-	"-staticlib": "static libraries are not supported yet; build an executable, or link with plain ghc",
-}
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
+)
 
 // modesWithoutLink are the flags with which GHC never reaches the linker.
 var modesWithoutLink = strings.Fields(`
@@ -42,12 +34,12 @@ var flagsWithValue = strings.Fields(`
 type CommandLine struct {
 	Args []string // with response files expanded
 
-	modeWithoutLink bool
-	product         string   // the last of -no-link, -shared and their like
-	ways            []string // flags that choose a way which is refused
-	output          string   // the value of -o
-	inputs          []string
-	importDirs      []string
+	modeWithoutLink   bool
+	product           string // the last of -no-link, -shared and their like
+	profiled, dynamic bool
+	output            string // the value of -o
+	inputs            []string
+	importDirs        []string
 }
 
 // ParseCommandLine reads the arguments of ghc. It judges only what bears on
@@ -76,10 +68,10 @@ func (c *CommandLine) note(arg, value string) {
 		c.modeWithoutLink = true
 	case arg == "-no-link", arg == "-fno-code", arg == "-shared", arg == "-staticlib":
 		c.product = arg
-	case arg == "-prof", arg == "-ticky", arg == "-dynamic":
-		c.ways = append(c.ways, arg)
-	case arg == "-static":
-		c.ways = slices.DeleteFunc(c.ways, func(way string) bool { return way == "-dynamic" })
+	case arg == "-prof":
+		c.profiled = true
+	case arg == "-dynamic", arg == "-static":
+		c.dynamic = arg == "-dynamic"
 	case arg == "-o":
 		c.output = value
 	case strings.HasPrefix(arg, "-i"):
@@ -126,10 +118,24 @@ func (c *CommandLine) Executable() string {
 
 // refusal is the sentence for a link that Spindle cannot make, or empty.
 func (c *CommandLine) refusal() string {
-	if c.product == "" && len(c.ways) > 0 {
-		return refusals[c.ways[0]]
+	switch {
+	case c.product == "-staticlib":
+		return "static libraries are not supported yet; build an executable or a shared library, or link with plain ghc"
+	case c.profiled && c.Variant() == rtsbuild.Dynamic:
+		return "dynamic linking of profiled code is not supported yet; drop -prof, or link statically"
 	}
-	return refusals[c.product]
+	return ""
+}
+
+// Variant is the runtime that the link needs.
+func (c *CommandLine) Variant() rtsbuild.Variant {
+	switch {
+	case c.dynamic, c.product == "-shared":
+		return rtsbuild.Dynamic
+	case c.profiled:
+		return rtsbuild.Profiled
+	}
+	return rtsbuild.Static
 }
 
 // possibleOutputs lists where the executable may appear. Without -o, GHC names

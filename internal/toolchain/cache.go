@@ -73,8 +73,8 @@ func (t *Toolchain) LinkDir(ctx context.Context) (string, error) {
 	if !errors.Is(unusable, ErrNoRelease) {
 		why += "; " + unusable.Error()
 	}
-	fmt.Fprintf(t.Progress, "spindle: building the runtime for GHC %s (%s)\n", t.GHC.Version, why)
-	return dir, buildLinkDir(plan, dir, func(to string) error { return t.source.build(ctx, t.GHC, to) })
+	fmt.Fprintf(t.Progress, "spindle: building the %s for GHC %s (%s)\n", strings.TrimSpace(string(t.Variant)+" runtime"), t.GHC.Version, why)
+	return dir, buildLinkDir(plan, dir, func(to string) error { return t.source.build(ctx, t.GHC, t.Variant, to) })
 }
 
 // needsGo says what to do when there is no Go, and [Toolchain.Prebuilt] gave
@@ -97,7 +97,7 @@ func (t *Toolchain) locateLinkDir() (plan linkDirPlan, dir string, err error) {
 	if plan, err = t.planLinkDir(); err != nil {
 		return plan, "", err
 	}
-	key := Digest(t.source.fingerprint, t.GHC.Version, t.GHC.LibDir, t.GHC.CC, plan.String())
+	key := Digest(t.source.fingerprint, string(t.Variant), t.GHC.Version, t.GHC.LibDir, t.GHC.CC, plan.String())
 	return plan, filepath.Join(t.CacheDir, "runtime", key), nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // linkFlags makes GHC link from dir, which it knows as searchPath.
@@ -12,8 +14,17 @@ import (
 // GHC does not relink for a new -L alone. But it notes each -optl in the
 // executable and relinks when they differ, so the second flag, which means
 // nothing to the linker, replaces whatever was not linked from dir.
-func linkFlags(searchPath, dir string) []string {
-	return []string{"-L" + searchPath, "-optl-DSPINDLE_RUNTIME=" + filepath.Base(dir)}
+func (t *Toolchain) linkFlags(searchPath, dir string) ([]string, error) {
+	flags := []string{"-L" + searchPath, "-optl-DSPINDLE_RUNTIME=" + filepath.Base(dir)}
+	if t.Variant != rtsbuild.Dynamic {
+		return flags, nil
+	}
+	// The program finds its runtime in the cache each time that it starts.
+	dir, err := filepath.EvalSymlinks(dir)
+	if err == nil && (!survivesGHC(dir) || strings.Contains(dir, "$")) {
+		err = fmt.Errorf("a dynamically linked program cannot name the cache's path %q; set %s to a plainer one", t.CacheDir, CacheVariable)
+	}
+	return append(flags, "-optl-Xlinker", "-optl-rpath", "-optl-Xlinker", "-optl"+dir), err
 }
 
 // LinkFlags returns the flags for a GHC that something else runs. They need no
@@ -26,5 +37,5 @@ func (t *Toolchain) LinkFlags(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return linkFlags(dir, dir), nil
+	return t.linkFlags(dir, dir)
 }

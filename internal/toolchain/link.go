@@ -3,6 +3,7 @@ package toolchain
 import (
 	"bytes"
 	"context"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // Process is the surroundings of one run of GHC. The zero value is this
@@ -33,6 +36,7 @@ func (t *Toolchain) Link(ctx context.Context, line *CommandLine, p Process) erro
 	if refusal := line.refusal(); refusal != "" {
 		return errors.New(refusal)
 	}
+	t = t.For(line.Variant())
 	dir, err := t.LinkDir(ctx)
 	if err != nil {
 		return err
@@ -53,8 +57,11 @@ func (t *Toolchain) Link(ctx context.Context, line *CommandLine, p Process) erro
 	}
 	defer release()
 
-	args := slices.Concat(linkFlags(searchPath, dir), line.Args)
-	if err := t.runGHC(ctx, args, p); err != nil {
+	flags, err := t.linkFlags(searchPath, dir)
+	if err != nil {
+		return err
+	}
+	if err := t.runGHC(ctx, slices.Concat(flags, line.Args), p); err != nil {
 		return err
 	}
 
@@ -70,11 +77,14 @@ func (t *Toolchain) Link(ctx context.Context, line *CommandLine, p Process) erro
 	return nil
 }
 
-// nameForGHC returns a name for dir that survives -L, valid until release is
-// called. GHC splits the flag at a colon, and cannot pass on a character that
-// its locale lacks.
+// GHC splits -L at a colon, and cannot pass on a character that its locale lacks.
+func survivesGHC(dir string) bool {
+	return !strings.ContainsFunc(dir, func(r rune) bool { return r == ':' || r < ' ' || r > '~' })
+}
+
+// nameForGHC returns a name for dir that survives -L, valid until release is called.
 func nameForGHC(dir string) (name string, release func(), err error) {
-	if !strings.ContainsFunc(dir, func(r rune) bool { return r == ':' || r < ' ' || r > '~' }) {
+	if survivesGHC(dir) {
 		return dir, func() {}, nil
 	}
 	f, err := os.Open(dir)
@@ -107,7 +117,22 @@ func unchanged(before, after os.FileInfo) bool {
 // Marker is the text that every executable linked with this runtime contains.
 // Unlike a symbol, it outlives strip.
 func (t *Toolchain) Marker() string {
-	return "spindle-runtime:" + t.source.fingerprint
+	return markerPrefix + t.source.fingerprint
+}
+
+const markerPrefix = "spindle-runtime:"
+
+// isOurs also accepts a shared library that leaves the choice of runtime to its user.
+func (t *Toolchain) isOurs(image []byte) bool {
+	if t.Variant != rtsbuild.Dynamic {
+		return bytes.Contains(image, []byte(t.Marker()))
+	}
+	file, err := elf.NewFile(bytes.NewReader(image))
+	if err != nil {
+		return false
+	}
+	needed, _ := file.ImportedLibraries()
+	return withPrefix(needed, stockPrefix) == "" && (interpreterOf(file) == "" || withPrefix(needed, rtsbuild.SharedPrefix) != "")
 }
 
 // verify removes an executable that was just linked with some other runtime.
@@ -117,7 +142,7 @@ func (t *Toolchain) verify(path string) error {
 	if err != nil {
 		return err
 	}
-	if !bytes.HasPrefix(image, []byte("\x7fELF")) || bytes.Contains(image, []byte(t.Marker())) {
+	if !bytes.HasPrefix(image, []byte("\x7fELF")) || t.isOurs(image) {
 		return nil
 	}
 	if err := os.Remove(path); err != nil {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // The runtime refers to closures of these packages, and they to it. GHC puts
@@ -24,7 +26,7 @@ func (t *Toolchain) planLinkDir() (linkDirPlan, error) {
 
 	// A script has no way to quote some characters, so it names only files
 	// that lie beside it.
-	archives, err := t.GHC.PackageArchives(runtimePackages...)
+	archives, err := t.groupedArchives()
 	if err != nil {
 		return plan, err
 	}
@@ -40,16 +42,31 @@ func (t *Toolchain) planLinkDir() (linkDirPlan, error) {
 		return plan, err
 	}
 	for _, library := range libraries {
-		threaded, refusal := wayOf(library)
+		variant, threaded, refusal := wayOf(library)
+		if refusal == "" && variant != t.Variant {
+			refusal = "these flags are for another way of linking; give spindle the same -prof or -dynamic as ghc"
+		}
 		if refusal != "" {
 			// The linker's "cannot find" is the one way a script has to speak.
 			plan.scripts[library] = fmt.Sprintf("INPUT(%q)\n", "spindle: "+refusal)
 			continue
 		}
-		files := slices.Concat(t.source.linkInputs(threaded), packages)
+		files := slices.Concat(variant.LinkInputs(threaded), packages)
 		plan.scripts[library] = `GROUP("` + strings.Join(files, `" "`) + "\")\n"
 	}
 	return plan, nil
+}
+
+func (t *Toolchain) groupedArchives() ([]string, error) {
+	switch t.Variant {
+	case rtsbuild.Dynamic:
+		return nil, nil
+	case rtsbuild.Profiled:
+		// Without these GHC itself says that the profiling libraries are missing.
+		archives, _ := t.GHC.PackageArchives("_p", runtimePackages...)
+		return archives, nil
+	}
+	return t.GHC.PackageArchives("", runtimePackages...)
 }
 
 // stockLibraries lists the file names of the stock runtime in all its ways.
@@ -65,7 +82,7 @@ func (t *Toolchain) stockLibraries() ([]string, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), "libHSrts") {
+			if strings.HasPrefix(entry.Name(), stockPrefix) {
 				names = append(names, entry.Name())
 			}
 		}
@@ -73,25 +90,28 @@ func (t *Toolchain) stockLibraries() ([]string, error) {
 	return names, nil
 }
 
-// wayOf reads a name such as libHSrts_thr_debug.a. The refusal is empty if
-// Spindle serves that way.
-func wayOf(library string) (threaded bool, refusal string) {
+const stockPrefix = "libHSrts"
+
+// wayOf reads a name such as libHSrts_thr_debug.a or libHSrts_thr-ghc9.0.2.so. The
+// refusal is empty if Spindle serves that way.
+func wayOf(library string) (variant rtsbuild.Variant, threaded bool, refusal string) {
 	stem, static := strings.CutSuffix(library, ".a")
 	if !static {
-		return false, refusals["-dynamic"]
+		stem, _, _ = strings.Cut(library, "-ghc")
+		variant = rtsbuild.Dynamic
 	}
 	for _, tag := range strings.Split(stem, "_")[1:] {
-		switch tag {
-		case "thr":
+		switch {
+		case tag == "thr":
 			threaded = true
-		case "debug", "l": // the ordinary runtime has its checks and events built in
-		case "p":
-			return false, refusals["-prof"]
+		case tag == "debug", tag == "l": // the ordinary runtime has its checks and events built in
+		case tag == "p" && static:
+			variant = rtsbuild.Profiled
 		default:
-			return false, "the way _" + tag + " is not supported yet; link with plain ghc"
+			refusal = "the way _" + tag + " is not supported yet; link with plain ghc"
 		}
 	}
-	return threaded, ""
+	return variant, threaded, refusal
 }
 
 // String is the whole plan, for the cache key. fmt prints maps in key order.

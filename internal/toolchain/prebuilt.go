@@ -8,13 +8,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // A release holds the runtime's objects for each GHC, so that it needs no Go:
 //
 //	bin/spindle
 //	lib/spindle/ghc-VERSION/{manifest.json,*.o}
+//	lib/spindle/ghc-VERSION/VARIANT/...
 //
 // They are copied to the cache on first use. The rest of a link directory
 // depends on where GHC is installed, and a release may be read-only.
@@ -39,7 +39,9 @@ func prebuiltRoot() string {
 	return filepath.Join(filepath.Dir(self), "..", "lib", "spindle")
 }
 
-func (t *Toolchain) prebuiltDir() string { return filepath.Join(t.prebuilt, "ghc-"+t.GHC.Version) }
+func (t *Toolchain) prebuiltDir() string {
+	return filepath.Join(t.prebuilt, "ghc-"+t.GHC.Version, string(t.Variant))
+}
 
 // Prebuilt returns the folder of the release's runtime for this GHC, or why
 // there is none that can be used.
@@ -96,16 +98,9 @@ func (t *Toolchain) Prebuild(ctx context.Context) error {
 	return os.WriteFile(filepath.Join(dir, manifestName), append(text, '\n'), 0o666)
 }
 
-// objects names the runtime's files for all ways.
-func (t *Toolchain) objects() []string {
-	names := slices.Concat(t.source.linkInputs(false), t.source.linkInputs(true))
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 func (t *Toolchain) describe(dir string) (manifest, error) {
 	m := manifest{Fingerprint: t.source.fingerprint, GHC: t.GHC.Version, Digests: map[string]string{}}
-	for _, name := range t.objects() {
+	for _, name := range t.Variant.Files() {
 		data, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil {
 			return m, err
@@ -116,7 +111,7 @@ func (t *Toolchain) describe(dir string) (manifest, error) {
 }
 
 func (t *Toolchain) copyObjects(from, to string) error {
-	for _, name := range t.objects() {
+	for _, name := range t.Variant.Files() {
 		data, err := os.ReadFile(filepath.Join(from, name))
 		if err != nil {
 			return err

@@ -3,7 +3,7 @@
 // GHC asks the linker for its runtime by name, such as -lHSrts_thr, and puts
 // the user's -L folders ahead of its own. So the runtime is built once into a
 // cached link directory that has a linker script under each of those names,
-// and GHC is run with that directory first.
+// and GHC is run with that directory first. Each variant has its own.
 //
 // Three things keep a stock or stale executable from passing for ours:
 //
@@ -31,6 +31,7 @@ const CacheVariable = "SPINDLE_CACHE"
 // Toolchain is a GHC, a cache, and the runtime that this binary carries.
 type Toolchain struct {
 	GHC      *ghc.Compiler
+	Variant  rtsbuild.Variant
 	CacheDir string
 	Progress io.Writer // gets one line when the runtime has to be built
 
@@ -42,8 +43,7 @@ type Toolchain struct {
 // cache put a quick stand-in here.
 type runtimeSource struct {
 	fingerprint string
-	build       func(ctx context.Context, c *ghc.Compiler, dir string) error
-	linkInputs  func(threaded bool) []string
+	build       func(ctx context.Context, c *ghc.Compiler, v rtsbuild.Variant, dir string) error
 }
 
 // New returns the toolchain for c, or one sentence on why c cannot be used.
@@ -59,9 +59,16 @@ func New(c *ghc.Compiler) (*Toolchain, error) {
 		GHC:      c,
 		CacheDir: cache,
 		Progress: os.Stderr,
-		source:   runtimeSource{rtsbuild.Fingerprint(), rtsbuild.Build, rtsbuild.LinkInputs},
+		source:   runtimeSource{rtsbuild.Fingerprint(), rtsbuild.Build},
 		prebuilt: prebuiltRoot(),
 	}, nil
+}
+
+// For returns the same toolchain with another variant of the runtime.
+func (t *Toolchain) For(v rtsbuild.Variant) *Toolchain {
+	other := *t
+	other.Variant = v
+	return &other
 }
 
 // Find returns the toolchain for the GHC that [ghc.Find] finds.

@@ -140,6 +140,8 @@ func (c Closure) Size(i Info) Addr {
 	case t == AP:
 		_, _, n := c.Application(APHeaderSize)
 		return APHeaderSize + n*Word
+	case t == BCOType:
+		return Addr(c.BCO().Words) * Word
 	case t == LogType:
 		return LogSize(c.Log().Capacity)
 	}

@@ -29,7 +29,7 @@ const (
 
 // Next is the frame below f.
 func (f Frame) Next() Frame {
-	if f.Info().Type()-RetBig <= RetFun-RetBig {
+	if t := f.Info().Type(); t-RetBig <= RetFun-RetBig || t == RetBCO {
 		return f.nextUnusual()
 	}
 	return f + Word + Frame(f.Info().Layout()&(1<<BitmapShift-1))*Word
@@ -48,8 +48,11 @@ func (f Frame) SkipPlain() Frame {
 }
 
 func (f Frame) nextUnusual() Frame {
-	if f.Info().Type() == RetFun {
+	switch f.Info().Type() {
+	case RetFun:
 		return Frame(f.Slot(FunFrameArgs + f.Slot(FunFrameWords).Load()))
+	case RetBCO:
+		return Frame(f.Slot(BytecodeFrameArgs + f.Slot(BytecodeFrameBCO).Closure().BCO().BitmapWords))
 	}
 	return Frame(f.Slot(1 + f.Info().LargeBitmap().Words))
 }
@@ -75,7 +78,7 @@ func smallBitmap(w Addr) Bitmap {
 }
 func largeBitmap(a Addr) Bitmap { return Bitmap{Words: a.Load(), large: a + Word} }
 
-// SmallBitmap describes the payload of any frame but RET_BIG and RET_FUN.
+// SmallBitmap describes the payload of any frame but RET_BIG, RET_FUN and RET_BCO.
 func (i Info) SmallBitmap() Bitmap { return smallBitmap(i.Layout()) }
 
 // LargeBitmap describes the payload of a RET_BIG frame.

@@ -56,6 +56,8 @@ const offSp = 832
 
 const offHpLim = 856
 
+const offCCCS = 864
+
 const offCurrentTSO = 872
 
 const offCurrentNursery = 888
@@ -75,6 +77,10 @@ const offTSOStack = 24
 const offTSOAllocLimit = 104
 
 const offStackSp = 16
+
+const offBCOArity = 32
+
+const offBCOBitmap = 40
 
 const StackHeaderSize = 24
 
@@ -144,6 +150,8 @@ const ThunkStatic Type = 21
 
 const ThunkSelector Type = 22
 
+const BCOType Type = 23
+
 const AP Type = 24
 
 const PAP Type = 25
@@ -151,6 +159,8 @@ const PAP Type = 25
 const APStack Type = 26
 
 const IndStatic Type = 28
+
+const RetBCO Type = 29
 
 const RetSmall Type = 30
 

@@ -14,7 +14,7 @@ type Machine struct {
 	SpLim   Addr
 	Hp      Addr // the last word allocated
 	HpLim   Addr
-	_       Addr
+	CCCS    Addr // the current cost-centre stack, if profiled
 	TSO     *TSO
 	_       Addr
 	Slice   *SliceDescriptor
@@ -106,6 +106,9 @@ func (m *Machine) Push(w Addr) {
 	m.Sp.Store(w)
 }
 
+// SavedFloat is where gate.S saves and restores the register xmm<n>.
+func (m *Machine) SavedFloat(n int) Addr { return AddrOf(&m.Floats[16*n]) }
+
 // RegistersOffset is where BaseReg points within a Machine.
 const RegistersOffset = offRegisters
 
@@ -120,6 +123,7 @@ func _() {
 	_ = equal[unsafe.Offsetof(m.R)-offRegisters]
 	_ = equal[unsafe.Offsetof(m.Sp)-offRegisters-offSp]
 	_ = equal[unsafe.Offsetof(m.HpLim)-offRegisters-offHpLim]
+	_ = equal[unsafe.Offsetof(m.CCCS)-offRegisters-offCCCS]
 	_ = equal[unsafe.Offsetof(m.TSO)-offRegisters-offCurrentTSO]
 	_ = equal[unsafe.Offsetof(m.Slice)-offRegisters-offCurrentNursery]
 	_ = equal[unsafe.Offsetof(m.HpAlloc)-offRegisters-offHpAlloc]

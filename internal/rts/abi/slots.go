@@ -12,7 +12,8 @@ func (c Closure) EachSlot(visit func(slot Addr), srt func(Closure)) {
 	application := func(header Addr) {
 		fun, args, n := c.Application(header)
 		visit(fun)
-		eachPointer(args, n, fun.Closure().Untag().Info().ArgBitmap(), visit)
+		function := fun.Closure().Untag()
+		eachPointer(args, n, function.ArgBitmap(function.Info()), visit)
 	}
 	i := c.Info()
 	t := i.Type()
@@ -63,6 +64,9 @@ func eachFrameSlot(from, end Addr, visit func(Addr), srt func(Closure)) {
 		case RetFun:
 			visit(f.Slot(FunFrameFun))
 			b, payload = f.Slot(FunFrameFun).Closure().Untag().Info().ArgBitmap(), f.Slot(FunFrameArgs)
+		case RetBCO:
+			visit(f.Slot(BytecodeFrameBCO))
+			b, payload = f.Slot(BytecodeFrameBCO).Closure().BCO().Bitmap(), f.Slot(BytecodeFrameArgs)
 		case RetBig:
 			b = i.LargeBitmap()
 		}

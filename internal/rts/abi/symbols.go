@@ -110,6 +110,35 @@ type Symbols struct {
 	CannotCompactPinned   Closure `sym:"base_GHCziIOziException_cannotCompactPinned_closure"`
 	CannotCompactMutable  Closure `sym:"base_GHCziIOziException_cannotCompactMutable_closure"`
 
+	// Bytecode and GHCi's debugger.
+	BCO                  Info    `sym:"stg_BCO_info"`
+	PAP                  Info    `sym:"stg_PAP_info"`
+	BytecodeThunk        Info    `sym:"stg_AP_info"`
+	BytecodeThunkOnce    Info    `sym:"stg_AP_NOUPD_info"`
+	CallBytecodeFrame    Info    `sym:"stg_apply_interp_info"`
+	ResumeBytecodeFrame  Info    `sym:"sp_resume_bytecode_frame_info"`
+	AwaitLiftedFrame     Info    `sym:"stg_ctoi_R1p_info"`
+	AwaitPointerFrame    Info    `sym:"stg_ctoi_R1unpt_info"`
+	AwaitWordFrame       Info    `sym:"stg_ctoi_R1n_info"`
+	AwaitFloatFrame      Info    `sym:"stg_ctoi_F1_info"`
+	AwaitDoubleFrame     Info    `sym:"stg_ctoi_D1_info"`
+	AwaitVoidFrame       Info    `sym:"stg_ctoi_V_info"`
+	ReturnWordFrame      Info    `sym:"stg_ret_n_info"`
+	ReturnFloatFrame     Info    `sym:"stg_ret_f_info"`
+	ReturnDoubleFrame    Info    `sym:"stg_ret_d_info"`
+	ReturnVoidFrame      Info    `sym:"stg_ret_v_info"`
+	ReturnTupleFrame     Info    `sym:"stg_ret_t_info"`
+	ApplyNFrame          Info    `sym:"stg_ap_n_info"`
+	ApplyPPVFrame        Info    `sym:"stg_ap_ppv_info"`
+	AwaitTupleFrames     Addr    `sym:"sp_await_tuple_frames"`
+	BytecodeApplyFrames  Addr    `sym:"sp_bytecode_apply_frames"`
+	CallFromBytecode     Addr    `sym:"sp_call_from_bytecode"`
+	StopAtNextBreakpoint Addr    `sym:"rts_stop_next_breakpoint"`
+	StopOnException      Addr    `sym:"rts_stop_on_exception"`
+	BreakpointAction     Addr    `sym:"rts_breakpoint_io_action"`
+	False                Closure `sym:"ghczmprim_GHCziTypes_False_closure"`
+	True                 Closure `sym:"ghczmprim_GHCziTypes_True_closure"`
+
 	// C data and functions.
 	Shared              Addr `sym:"sp_shared"`
 	RtsFlags            Addr `sym:"RtsFlags"`

@@ -5,3 +5,10 @@ package abi
 // since906 files of packages prim, capi and native, under a since906 tag in Symbols,
 // or in WORD_TYPES of native/adjustor.c.
 const Since906 = GHCVersion >= 906
+
+// ProfileWords is what -prof adds to each closure's header, and Profiled says whether
+// this is that variant of the runtime.
+const (
+	ProfileWords = HeaderSize/Word - 1
+	Profiled     = ProfileWords > 0
+)

@@ -27,7 +27,7 @@ func (w *worker) expand(c abi.Closure, info abi.Info, old bool) {
 	switch t {
 	case abi.ByteArray:
 		return
-	case abi.BlackHole, abi.Prim, abi.WeakType:
+	case abi.BlackHole, abi.Prim, abi.WeakType, abi.BCOType:
 		w.pushRun(c.Field(0), info.Ptrs(), immutable)
 		return
 	case abi.ThunkSelector:
@@ -67,7 +67,8 @@ func (w *worker) expand(c abi.Closure, info abi.Info, old bool) {
 
 func (w *worker) pushApplication(c abi.Closure, header, flags abi.Addr) {
 	fun, args, words := c.Application(header)
-	bitmap := w.infoOf(fun.Closure().Untag()).ArgBitmap()
+	function := fun.Closure().Untag()
+	bitmap := function.ArgBitmap(w.infoOf(function))
 	for i := range words {
 		if bitmap.IsPointer(i) {
 			w.pushRun(args+i*abi.Word, 1, flags)
@@ -177,6 +178,10 @@ func (w *worker) scanFrames(from, end, flags abi.Addr) (young bool) {
 			fun := frame.Slot(abi.FunFrameFun)
 			visit(fun, flags)
 			bitmap, from = w.infoOf(fun.Closure().Untag()).ArgBitmap(), frame.Slot(abi.FunFrameArgs)
+		case abi.RetBCO:
+			bco := frame.Slot(abi.BytecodeFrameBCO)
+			visit(bco, flags)
+			bitmap, from = bco.Closure().BCO().Bitmap(), frame.Slot(abi.BytecodeFrameArgs)
 		case abi.RetBig:
 			bitmap = info.LargeBitmap()
 		default:

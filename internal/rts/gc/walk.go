@@ -180,7 +180,7 @@ func (v *Verifier) problem(c *Collector, owner abi.Closure, slot abi.Addr, p abi
 		return fmt.Sprintf("leads to header %#x", info)
 	}
 	switch t := info.Type(); {
-	case t == 0 || t >= abi.NumTypes || t == abi.WhiteHole || t >= abi.RetSmall && t <= abi.StopFrame:
+	case t == 0 || t >= abi.NumTypes || t == abi.WhiteHole || t >= abi.RetBCO && t <= abi.StopFrame:
 		return fmt.Sprintf("leads to closure type %d", t)
 	case p.Tag() != 0 && t.IsConstr() && abi.Addr(p.Tag()) != min(info.ConTag()+1, 7) && p.Tag() != 1:
 		return "has the wrong tag for " + info.ConName()

@@ -127,10 +127,17 @@ func writeApplyEntry(o *output, p pattern) {
 	o.line("  if (type == PAP) {\n    arity = TO_ZXW_(StgPAP_arity(R1));\n    if (arity == %d) {", n)
 	writePAPInRegisters(o, p)
 	o.line("      %s jump sp_apply_exactly [R1];\n    }", all)
-	for k := 1; k < n; k++ {
-		o.line("    if (arity == %d) { %s %s jump stg_ap_%s_fast %s; }", k, roomFor, p.pushFrame(k), p[:k], p[:k].live())
+	writeFewer := func() {
+		for k := 1; k < n; k++ {
+			o.line("    if (arity == %d) { %s %s jump stg_ap_%s_fast %s; }", k, roomFor, p.pushFrame(k), p[:k], p[:k].live())
+		}
+		o.line("    goto too_few;\n  }")
 	}
-	o.line("    goto too_few;\n  }")
+	writeFewer()
+
+	o.line("  if (type == BCO) {\n    arity = TO_ZXW_(StgBCO_arity(R1));")
+	o.line("    if (arity == %d) { %s Sp_adj(1); jump sp_call_bytecode [R1]; }", n, all)
+	writeFewer()
 
 	o.line("  if (type == BLACKHOLE) {\n    target = StgInd_indirectee(R1);")
 	o.line("    if (GETTAG(target) != 0) { R1 = target; goto again; }")

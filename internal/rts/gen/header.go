@@ -18,7 +18,7 @@ var constants = map[string]uint64{
 	"PINNED_SPACE": abi.PinnedBase >> abi.SpaceShift, "GO_TABLES": abi.GoTables, "STABLE_TABLE": heap.StableTable,
 	"LARGE_BYTE_ARRAY": abi.LargeByteArray, "REGISTERS": abi.RegistersOffset, "SPILL_SPACE": abi.ReservedMachineStack,
 	"WAIT_FOR_REAL": sched.WaitForReal, "WAIT_INTERRUPTED": sched.WaitInterrupted, "MODE_SEEDED": abi.ModeSeeded,
-	"GHC_VERSION": abi.GHCVersion, "INFO_LAYOUT": -abi.InfoLayoutAt, "EPOCH": sched.Epoch, "MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
+	"PROFILED": abi.ProfileWords / 2, "GHC_VERSION": abi.GHCVersion, "INFO_LAYOUT": -abi.InfoLayoutAt, "EPOCH": sched.Epoch, "MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
 	"UNMASKED": uint64(abi.Unmasked), "MASKED": uint64(abi.MaskedInterruptible), "UNINTERRUPTIBLE": uint64(abi.MaskedUninterruptible),
 	"ALLOC_LIMITED": abi.AllocLimited, "IN_TRANSACTION": abi.InTransaction, "PROMISED": abi.Promised, "PAUSED": abi.Paused,
 	"TSO_ID": uint64(abi.TSOIDOffset), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,

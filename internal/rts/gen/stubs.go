@@ -19,11 +19,6 @@ func writeStubs(o *output) {
 	for op, call := range new(capi.API).Calls() {
 		o.line("FUNCTION(%s)\n  mov $%d, %%eax\n  jmp sp_gate_request\nEND(%[1]s)", call.Symbol, gate.FirstCall+gate.Op(op))
 	}
-	for _, group := range capi.Unbuilt {
-		for _, symbol := range group.Symbols {
-			o.line("UNBUILT(%s, %q)", symbol, group.Feature)
-		}
-	}
 
 	o.line("DATA(sp_symbols)")
 	for f := range reflect.TypeFor[abi.Symbols]().Fields() {
@@ -38,11 +33,13 @@ func writeStubs(o *output) {
 	}
 
 	for _, table := range []string{"load", "save"} {
-		o.line("DATA(sp_%s_arguments)\n  .fill %d, 8, 0", table, abi.ArgFirstPattern)
+		// The last of the kinds that have no pattern is bytecode's.
+		o.line("DATA(sp_%s_arguments)\n  .fill %d, 8, 0\n  .quad sp_call_bytecode", table, abi.ArgFirstPattern-1)
 		for _, pattern := range abi.ArgPatterns {
 			o.line("  .quad sp_%s_%s", table, pattern)
 		}
 	}
+	writeBytecodeTables(o)
 	boxes := func(symbol, con string, from, to int) {
 		o.line("DATA(%s)", symbol)
 		for value := from; value <= to; value++ {

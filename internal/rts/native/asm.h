@@ -9,9 +9,4 @@
 #define CAP(field) (OFF_Machine_##field - SP_REGISTERS)(%r13)
 #define REG(n) (8 * (n - 1))(%r13)
 
-/* Serves for a C function and for a primop: the stack is aligned alike in both. */
-#define UNBUILT(name, feature) \
-  FUNCTION(name) lea 1f(%rip), %rdi; lea 2f(%rip), %rsi; jmp sp_unbuilt; END(name); \
-  .section .rodata; 1: .asciz #name; 2: .asciz feature
-
 .section .note.GNU-stack, "", @progbits

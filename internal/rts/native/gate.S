@@ -44,13 +44,15 @@ FUNCTION(sp_gate_leave)
   TO_GO %rcx
 END(sp_gate_leave)
 
-/* A return through an underflow frame may have results in any register. */
-FUNCTION(sp_underflow)
-  .irp n, 1, 2, 3, 4, 5, 6
-  movups %xmm\n, 16 * \n + CAP(Floats)
-  .endr
-  jmp sp_pop_chunk
-END(sp_underflow)
+/* A return through these frames may have results in any register. */
+#define SAVING_FLOATS(name, request) \
+  FUNCTION(name) \
+  .irp n, 1, 2, 3, 4, 5, 6; movups %xmm\n, 16 * \n + CAP(Floats); .endr; \
+  jmp request; \
+  END(name)
+
+SAVING_FLOATS(sp_underflow, sp_pop_chunk)
+SAVING_FLOATS(sp_tuple_in_registers, sp_tuple_arrives)
 
 FUNCTION(sp_after_underflow)
   .irp n, 1, 2, 3, 4, 5, 6

@@ -14,8 +14,6 @@ uint32_t enabled_capabilities;
 unsigned int n_capabilities;
 bool keepCAFs;
 StgWord nonmoving_write_barrier_enabled;
-int rts_stop_next_breakpoint, rts_stop_on_exception;
-HsStablePtr rts_breakpoint_io_action;
 
 /* The second result of a primop that found nothing. */
 extern const char ghczmprim_GHCziTypes_Izh_con_info[];
@@ -23,8 +21,12 @@ const void *sp_nothing_closure[2] = {ghczmprim_GHCziTypes_Izh_con_info};
 
 void setKeepCAFs(void) { keepCAFs = true; }
 HsBool rtsSupportsBoundThreads(void) { return sp_threaded; }
-int rts_isProfiled(void) { return 0; }
+int rts_isProfiled(void) { return SP_PROFILED; }
+#if defined(SPINDLE_DYNAMIC)
+int rts_isDynamic(void) { return 1; }
+#else
 int rts_isDynamic(void) { return 0; }
+#endif
 int getRTSStatsEnabled(void) { return RtsFlags.GcFlags.giveStats != NO_GC_STATS; }
 
 /* Compiled code calls these only while nonmoving_write_barrier_enabled is set. */

@@ -31,6 +31,7 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
   setProgArgv(count, words);
 
   sp_shared.mThreaded = sp_threaded;
+  sp_interpose();
   sp_start_go();
   sp_shared.mStarted = 1;
   sp_catch_faults();

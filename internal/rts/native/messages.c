@@ -54,11 +54,6 @@ void sp_entered(StgClosure *object) {
   barf("an object of type %u, which is no value, was evaluated; unsafeCoerce# can cause this", get_itbl(object)->type);
 }
 
-void sp_unbuilt(const char *symbol, const char *feature) {
-  errorBelch("Spindle does not support %s yet (the program called %s); link it with plain ghc", feature, symbol);
-  exit(EXIT_FAILURE);
-}
-
 void *sp_malloc(size_t bytes) {
   void *memory = malloc(bytes);
   if (memory) return memory;

@@ -72,6 +72,7 @@ void sp_start_bound(HsStablePtr action);
 void sp_seeded_run_ends(void);
 void sp_file_closed(int fd);
 
+void sp_interpose(void);
 void sp_start_go(void);
 size_t sp_tls_size(void);
 void sp_freeze_go(void);

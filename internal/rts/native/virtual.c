@@ -18,13 +18,14 @@ enum {
   UPTIME = 1000,
 };
 
-/* The system call is for a static link, which has no next definition. */
+/* The system call is for a static link, where dlsym finds nothing. */
 static int clock_by_syscall(clockid_t clock, struct timespec *now) { return syscall(SYS_clock_gettime, clock, now); }
 static int (*real_clock)(clockid_t, struct timespec *) = clock_by_syscall;
 
 /* dlsym is not safe in a signal handler, and clock_gettime must be. */
 __attribute__((constructor)) static void find_real_clock(void) {
   void *found = dlsym(RTLD_NEXT, "clock_gettime");
+  if (!found) found = dlsym(RTLD_DEFAULT, "__clock_gettime"); /* libc came first: see shared.c */
   if (found) real_clock = found;
 }
 

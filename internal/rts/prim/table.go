@@ -4,6 +4,7 @@ package prim
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/bytecode"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stm"
@@ -100,6 +101,15 @@ func Requests() []sched.Request {
 		primop("stg_compactGetNextBlockzh", "pn", compactNextBlock),
 		primop("stg_compactAllocateBlockzh", "nn", compactAllocateBlock),
 		primop("stg_compactFixupPointerszh", "nn", compactFixUp),
+
+		internal("stg_newBCOzh", bytecode.NewBCO),
+		primop("stg_mkApUpd0zh", "p", bytecode.NewThunk),
+		internal("sp_call_bytecode", bytecode.Call),
+		internal("sp_resume_bytecode", bytecode.Resume),
+		internal("sp_enter_bytecode", bytecode.Enter),
+		internal("sp_continue_bytecode", bytecode.Continue),
+		internal("sp_tuple_arrives", bytecode.TupleArrives),
+		internal("sp_return_tuple", bytecode.ReturnTuple),
 
 		primop("stg_unpackClosurezh", "p", unpackClosure),
 		primop("stg_closureSizzezh", "p", closureSize),

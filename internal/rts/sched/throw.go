@@ -221,6 +221,9 @@ func (c *Cap) Raise(exception abi.Closure) abi.Addr {
 	c.LoadStack()
 	switch where {
 	case thread.AtHandler:
+		if *abi.Sym.StopOnException.Uint32() != 0 {
+			return c.breakBeforeHandler(handler, exception)
+		}
 		c.R[0], c.R[1] = abi.Addr(handler), abi.Addr(exception)
 		return abi.Sym.ApplyPV
 	case thread.AtTransaction:

@@ -82,7 +82,7 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 		case abi.UpdateFrame:
 			// A thunk that was never claimed can simply be evaluated again.
 			if info != abi.Sym.UpdateFrame {
-				c.Update(t, f.Updatee(), c.snapshot(abi.Sym.FrozenStack, above, from, abi.Addr(f)))
+				c.Update(t, f.Updatee(), c.Snapshot(abi.Sym.FrozenStack, above, from, abi.Addr(f)))
 				owned--
 			}
 			above, from = f.Updatee(), abi.Addr(f.Next())
@@ -91,7 +91,7 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 			above, from = c.NewThunk(abi.Sym.AtomicallyThunk, f.Slot(abi.AtomicallyCode).Closure()), abi.Addr(f.Next())
 		case abi.UnderflowFrame:
 			if owned > 0 {
-				above = c.snapshot(abi.Sym.FrozenChunk, above, from, abi.Addr(f))
+				above = c.Snapshot(abi.Sym.FrozenChunk, above, from, abi.Addr(f))
 			}
 			f = c.discardChunk(t)
 			from = abi.Addr(f)
@@ -139,7 +139,8 @@ func (c *Context) newFrozen(info abi.Info, above abi.Closure, size abi.Addr) abi
 	return frozen
 }
 
-func (c *Context) snapshot(info abi.Info, above abi.Closure, from, to abi.Addr) abi.Closure {
+// Snapshot returns a thunk that enters above and returns to a copy of the frames.
+func (c *Context) Snapshot(info abi.Info, above abi.Closure, from, to abi.Addr) abi.Closure {
 	frozen := c.newFrozen(info, above, to-from)
 	_, frames, _ := frozen.Frozen()
 	abi.Move(frames, from, to-from)
@@ -166,7 +167,7 @@ func (c *Context) Thaw(t *abi.TSO, frozen abi.Closure) abi.Closure {
 		if !c.blackHole(frozen, t.Closure()) {
 			return frozen
 		}
-		s.Push2(abi.Sym.OwnedUpdateFrame, frozen)
+		s.Sp = PushUpdate(s.Sp, abi.Sym.OwnedUpdateFrame, frozen, c.CCCS)
 	}
 	s.Sp -= end - frames
 	abi.Move(s.Sp, frames, end-frames)

@@ -36,6 +36,17 @@ func (c *Context) dropChunk(t *abi.TSO, s *abi.Stack) {
 	}
 }
 
+// FramesEnd is where the last frame of a chunk starts.
+func FramesEnd(s *abi.Stack) abi.Addr { return s.End() - lastFrameSize }
+
+// Reach finds what would be at the address if the stack were all in its chunk s.
+func Reach(s *abi.Stack, at abi.Addr) abi.Addr {
+	for at >= FramesEnd(s) {
+		at, s = s.Below().Sp+at-FramesEnd(s), s.Below()
+	}
+	return at
+}
+
 // Overflowed reports that t's stack has reached -K.
 func (c *Context) Overflowed(t *abi.TSO) bool {
 	const countable = (math.MaxUint32 - 1<<28) * abi.Word

@@ -54,6 +54,16 @@ func PushAction(t *abi.TSO, action abi.Closure) {
 	t.Stack.Push2(abi.Sym.EnterFrame, action)
 }
 
+// PushUpdate pushes an update frame on the stack at sp, and returns the new top. If
+// profiled, the frame restores the cost-centre stack ccs.
+func PushUpdate(sp abi.Addr, frame abi.Info, thunk abi.Closure, ccs abi.Addr) abi.Addr {
+	sp -= abi.UpdateFrameSize
+	sp.Store(abi.Addr(frame))
+	(sp + abi.Word).Store(ccs)
+	(sp + abi.HeaderSize).SetClosure(thunk) // over ccs, if not profiled
+	return sp
+}
+
 // PushRetry pushes a frame that jumps to code with args in the registers. Bit i
 // of pointers says that args[i] is a pointer.
 func PushRetry(s *abi.Stack, code abi.Addr, pointers uint8, args ...abi.Addr) {

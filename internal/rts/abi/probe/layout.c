@@ -47,6 +47,7 @@ __attribute__((flatten)) int main(void) {
   CONST(offFloatRegisters, OFFSET_StgRegTable_rF1);
   CONST(offSp, OFFSET_StgRegTable_rSp);
   CONST(offHpLim, OFFSET_StgRegTable_rHpLim);
+  CONST(offCCCS, OFFSET_StgRegTable_rCCCS);
   CONST(offCurrentTSO, OFFSET_StgRegTable_rCurrentTSO);
   CONST(offCurrentNursery, OFFSET_StgRegTable_rCurrentNursery);
   CONST(offHpAlloc, OFFSET_StgRegTable_rHpAlloc);
@@ -57,6 +58,8 @@ __attribute__((flatten)) int main(void) {
   CONST(offTSOStack, offsetof(StgTSO, stackobj));
   CONST(offTSOAllocLimit, offsetof(StgTSO, alloc_limit));
   CONST(offStackSp, offsetof(StgStack, sp));
+  CONST(offBCOArity, offsetof(StgBCO, arity));
+  CONST(offBCOBitmap, offsetof(StgBCO, bitmap));
   CONST(StackHeaderSize, offsetof(StgStack, stack));
   CONST(ByteArrayHeaderSize, sizeof(StgArrBytes));
   CONST(ArrayHeaderSize, sizeof(StgMutArrPtrs));
@@ -94,10 +97,12 @@ __attribute__((flatten)) int main(void) {
   TYPE(Thunk02, THUNK_0_2);
   TYPE(ThunkStatic, THUNK_STATIC);
   TYPE(ThunkSelector, THUNK_SELECTOR);
+  TYPE(BCOType, BCO);
   TYPE(AP, AP);
   TYPE(PAP, PAP);
   TYPE(APStack, AP_STACK);
   TYPE(IndStatic, IND_STATIC);
+  TYPE(RetBCO, RET_BCO);
   TYPE(RetSmall, RET_SMALL);
   TYPE(RetBig, RET_BIG);
   TYPE(RetFun, RET_FUN);

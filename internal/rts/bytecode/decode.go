@@ -1,0 +1,41 @@
+package bytecode
+
+import "github.com/spindle-rts/spindle/internal/rts/abi"
+
+// reader decodes a BCO. Code is a run of 16-bit units: an instruction, then its operands.
+// A small operand is one unit. The others are four, high first, if the instruction says so.
+type reader struct {
+	start, at abi.Addr
+	large     bool
+}
+
+func codeOf(bco *abi.BCO) reader {
+	start := abi.Addr(bco.Code) + abi.ByteArrayHeaderSize
+	return reader{start: start, at: start}
+}
+
+func (r *reader) small() abi.Addr {
+	r.at += 2
+	return abi.Addr(*abi.At[uint16](r.at - 2))
+}
+
+func (r *reader) instruction() uint8 {
+	unit := r.small()
+	r.large = unit&largeOperands != 0
+	return uint8(unit)
+}
+
+func (r *reader) operand() abi.Addr {
+	value := r.small()
+	for i := 0; r.large && i < 3; i++ {
+		value = value<<16 | r.small()
+	}
+	return value
+}
+
+// jumpUnless reads a label, and goes there if a test has failed.
+func (r *reader) jumpUnless(passed bool) {
+	if label := r.operand(); !passed {
+		r.at = r.start + 2*label
+	}
+}

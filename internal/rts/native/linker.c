@@ -1,0 +1,78 @@
+/* The linker API, over the system's dynamic loader. That is all that a dynamically
+ * linked GHC uses: it turns object files into shared libraries itself. */
+#include "spindle.h"
+
+#include <dlfcn.h>
+
+typedef struct Library {
+  struct Library *older;
+  void *handle;
+} Library;
+
+static Library *newest;
+
+/* Code that is loaded later may use any CAF, so none may be collected. */
+void initLinker_(int retain_cafs) { keepCAFs |= retain_cafs != 0; }
+void initLinker(void) { initLinker_(1); }
+
+/* A name such as libm.so may belong to a linker script, which the loader refuses as
+ * "PATH: invalid ELF header". Opens the first library that the script lists. */
+static void *open_through_script(const char *complaint) {
+  const char *end = strstr(complaint, ": invalid ELF header");
+  if (!end) end = strstr(complaint, ": file too short");
+  char *path = end ? strndup(complaint, end - complaint) : NULL, word[4096];
+  FILE *script = path ? fopen(path, "re") : NULL;
+  void *handle = NULL;
+  for (bool listing = false; script && !handle; fgetc(script)) {
+    int found = fscanf(script, "%4095[^ \t\r\n(),\"]", word);
+    if (found == EOF) break;
+    if (found == 1 && listing && strstr(word, ".so")) handle = dlopen(word, RTLD_LAZY);
+    listing |= found == 1 && (strcmp(word, "GROUP") == 0 || strcmp(word, "INPUT") == 0);
+  }
+  if (script) fclose(script);
+  free(path);
+  return handle;
+}
+
+/* Returns null, or a message that the caller frees. */
+const char *addDLL(pathchar *name) {
+  void *handle = dlopen(name, RTLD_LAZY);
+  if (!handle) {
+    const char *reason = dlerror();
+    char *complaint = strcpy(sp_malloc(strlen(reason) + 1), reason);
+    if (!(handle = open_through_script(complaint))) return complaint;
+    free(complaint);
+  }
+  Library *library = sp_malloc(sizeof *library);
+  library->handle = handle;
+  do library->older = LOAD(&newest);
+  while (!SWAP_IF(&newest, library->older, library));
+  return NULL;
+}
+
+/* The program's own definition comes first. Among libraries the newest wins, so that
+ * a module which is loaded again replaces the old one. */
+void *lookupSymbol(char *name) {
+  void *found = dlsym(RTLD_DEFAULT, name);
+  for (Library *library = LOAD(&newest); library && !found; library = library->older) found = dlsym(library->handle, name);
+  return found;
+}
+
+static HsInt refuse(const char *path) {
+  errorBelch("Spindle loads only shared libraries, and %s is a static object; link the program with -dynamic", path);
+  return 0;
+}
+
+HsInt loadObj(pathchar *path) { return refuse(path); }
+HsInt loadArchive(pathchar *path) { return refuse(path); }
+HsInt unloadObj(pathchar *path) { return refuse(path); }
+HsInt purgeObj(pathchar *path) { return refuse(path); }
+
+/* These two concern only static objects, of which none is ever loaded. */
+HsInt resolveObjs(void) { return 1; }
+void revertCAFs(void) {}
+
+/* These have a meaning only on Windows. */
+HsPtr addLibrarySearchPath(pathchar *path) { return (void)path, NULL; }
+HsBool removeLibrarySearchPath(HsPtr added) { return (void)added, HS_BOOL_FALSE; }
+pathchar *findSystemLibrary(pathchar *name) { return (void)name, NULL; }
