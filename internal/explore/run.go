@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/spindle-rts/spindle/internal/toolchain"
 )
 
 const (
@@ -50,7 +52,7 @@ func locate(program string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !bytes.HasPrefix(image, []byte("\x7fELF")) || !bytes.Contains(image, []byte("spindle-runtime:")) {
+	if !bytes.HasPrefix(image, []byte("\x7fELF")) || !toolchain.LinkedWithSpindle(image) {
 		return "", fmt.Errorf("%s is not an executable linked with Spindle; build it with spindle ghc", program)
 	}
 	return path, nil

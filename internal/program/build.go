@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/ghc"
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
 
@@ -25,9 +26,12 @@ const (
 type Way struct {
 	Runtime  Runtime
 	Threaded bool
+	Variant  rtsbuild.Variant
 }
 
 // String names the way, as in "spindle-threaded".
+var variantFlags = map[rtsbuild.Variant][]string{rtsbuild.Dynamic: {"-dynamic"}, rtsbuild.Profiled: {"-prof", "-fprof-auto"}}
+
 func (w Way) String() string {
 	if w.Threaded {
 		return string(w.Runtime) + "-threaded"
@@ -46,7 +50,7 @@ type Builder struct {
 
 // Build returns the path of the program's executable for that way.
 func (b *Builder) Build(ctx context.Context, p *Program, way Way) (string, error) {
-	dir := filepath.Join(b.Dir, p.Name)
+	dir := filepath.Join(b.Dir, string(way.Variant), p.Name)
 	unlock, err := toolchain.Lock(ctx, dir+".lock")
 	if err != nil {
 		return "", err
@@ -55,7 +59,7 @@ func (b *Builder) Build(ctx context.Context, p *Program, way Way) (string, error
 
 	compiler := b.Toolchain.GHC
 	objects := filepath.Join(dir, "objects")
-	flags := slices.Concat([]string{"-v0", b.Optimization, "-Werror=missing-signatures", "-outputdir", objects}, p.GHCFlags)
+	flags := slices.Concat([]string{"-v0", b.Optimization, "-Werror=missing-signatures", "-outputdir", objects}, variantFlags[way.Variant], p.GHCFlags)
 	inputs := []string{"--make", p.Name + ".hs"}
 	cObject := filepath.Join(objects, "c-side.o")
 
@@ -78,7 +82,7 @@ func (b *Builder) Build(ctx context.Context, p *Program, way Way) (string, error
 
 	var linkDir string
 	if way.Runtime == Spindle {
-		if linkDir, err = b.Toolchain.LinkDir(ctx); err != nil {
+		if linkDir, err = b.Toolchain.For(way.Variant).LinkDir(ctx); err != nil {
 			return "", err
 		}
 	}

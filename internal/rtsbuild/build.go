@@ -116,7 +116,9 @@ func (b builder) probeLayouts() error {
 	})
 }
 
-func (b builder) generate() error { return b.run("go", "run", "./"+rts+"/gen", native) }
+func (b builder) generate() error {
+	return b.run("go", append([]string{"run", "./" + rts + "/gen", native}, b.ghc.IncludeDirs...)...)
+}
 
 func inParallel[T any](items []T, f func(T) error) error {
 	var group errgroup.Group

@@ -39,6 +39,11 @@ func withPrefix(names []string, prefix string) string {
 	return ""
 }
 
+// LinkedWithSpindle reports whether an executable holds any version's runtime, or names it.
+func LinkedWithSpindle(image []byte) bool {
+	return bytes.Contains(image, []byte(markerPrefix)) || bytes.Contains(image, []byte(rtsbuild.SharedPrefix))
+}
+
 // StockRuntimeOf returns the name of the stock shared runtime that the program loads,
 // or "" if it was linked with Spindle. For any other file it says why it cannot be moved.
 func StockRuntimeOf(ctx context.Context, program string) (string, error) {
@@ -61,7 +66,7 @@ func StockRuntimeOf(ctx context.Context, program string) (string, error) {
 	}
 	stock := withPrefix(needed, stockPrefix)
 	switch {
-	case stock == "" && (withPrefix(needed, rtsbuild.SharedPrefix) != "" || bytes.Contains(image, []byte(markerPrefix))):
+	case stock == "" && (withPrefix(needed, rtsbuild.SharedPrefix) != "" || LinkedWithSpindle(image)):
 		return "", nil
 	case stock == "":
 		return "", fmt.Errorf("%s is not a dynamically linked Haskell program; one that is linked statically has its runtime built in, so relink it with spindle ghc", program)

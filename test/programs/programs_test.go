@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/program"
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // variant is one way to link and run a program.
@@ -87,7 +88,7 @@ func prepare(t *testing.T, p *program.Program, v variant) [][]string {
 			}
 		}
 	}
-	exe := build(t, p, program.Way{Runtime: runtimeUnderTest(), Threaded: v.threaded})
+	exe := build(t, p, program.Way{Runtime: runtimeUnderTest(), Threaded: v.threaded, Variant: rtsbuild.Variant(*linkedAs)})
 	rts := slices.Concat([]string{"+RTS"}, v.flags, p.RTSFlags, strings.Fields(*extraFlags), []string{"-RTS"})
 	var commands [][]string
 	for _, args := range p.Runs {

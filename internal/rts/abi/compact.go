@@ -17,7 +17,7 @@ type Compact struct {
 // CompactFrame is a piece of work that compactAdd# has yet to do. Package compact
 // says what the fields mean.
 type CompactFrame struct {
-	Header
+	Info           Info
 	Region, Source Closure
 	Target, Next   Addr
 	Kind, Sharing  Addr

@@ -2,6 +2,11 @@
 
 package abi
 
+// Header starts every heap object.
+type Header struct {
+	Info Info
+}
+
 const GHCVersion = 900
 
 const HeaderSize = 8
@@ -46,6 +51,10 @@ const infoArgBitmap = 32
 
 const infoConName = 24
 
+const infoTypeName = 0
+
+const infoDescription = 0
+
 const InfoTableSize = 16
 
 const offRegisters = 24
@@ -76,6 +85,8 @@ const offTSOStack = 24
 
 const offTSOAllocLimit = 104
 
+const offTSOCosts = 0
+
 const offStackSp = 16
 
 const offBCOArity = 32
@@ -97,6 +108,12 @@ const APHeaderSize = 32
 const FrozenStackHeaderSize = 32
 
 const UpdateFrameSize = 16
+
+const StockWeakSize = 48
+
+const StockWaiterSize = 24
+
+const StockFinalizerSize = 48
 
 const ArgGeneric = 0
 

@@ -14,7 +14,7 @@ type Machine struct {
 	SpLim   Addr
 	Hp      Addr // the last word allocated
 	HpLim   Addr
-	CCCS    Addr // the current cost-centre stack, if profiled
+	CCCS    *CostStack // the current cost-centre stack, if profiled
 	TSO     *TSO
 	_       Addr
 	Slice   *SliceDescriptor

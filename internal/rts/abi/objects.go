@@ -5,9 +5,6 @@ import "unsafe"
 // The runtime's own heap objects. Pointer fields come first, so that an info
 // table's two counts describe each of them.
 
-// Header starts every heap object.
-type Header struct{ Info Info }
-
 // State says what a thread is doing.
 type State uint8
 
@@ -92,7 +89,8 @@ type TSO struct {
 	Pending    bool // Throwers or Deferred is set
 	Signalled  bool // a watched TVar changed before the thread had blocked
 	Errno      uint16
-	counters   [2]int64 // GHC versions disagree on which is the allocation counter
+	counters   [2]int64           // GHC versions disagree on which is the allocation counter
+	costs      [ProfileWords]Addr // and on where the cost-centre stack is
 	Lock       Lock
 	StackWords uint32 // in all chunks, saturating
 	Cap        uint32

@@ -60,7 +60,7 @@ type Symbols struct {
 
 	GCEnter        Addr `sym:"__stg_gc_enter_1"`
 	GCFun          Addr `sym:"__stg_gc_fun"`
-	Evaluate       Addr `sym:"stg_ap_0_fast"`
+	Evaluate       Addr `sym:"sp_evaluate"`
 	ApplyV         Addr `sym:"stg_ap_v_fast"`
 	ApplyPV        Addr `sym:"stg_ap_pv_fast"`
 	AfterUnderflow Addr `sym:"sp_after_underflow"`
@@ -138,6 +138,14 @@ type Symbols struct {
 	BreakpointAction     Addr    `sym:"rts_breakpoint_io_action"`
 	False                Closure `sym:"ghczmprim_GHCziTypes_False_closure"`
 	True                 Closure `sym:"ghczmprim_GHCziTypes_True_closure"`
+
+	// Profiling.
+	BuiltinStacks    Addr `profiled:"sp_builtin_stacks"`
+	StaticStacks     Addr `profiled:"sp_static_stacks"`
+	CostCentres      Addr `profiled:"CC_LIST"`
+	RegisterBuiltins Addr `profiled:"sp_register_builtins"`
+	TickyClosures    Addr `sym:"ticky_entry_ctrs"`
+	TickyCounters    Addr `sym:"sp_ticky_counters"`
 
 	// C data and functions.
 	Shared              Addr `sym:"sp_shared"`

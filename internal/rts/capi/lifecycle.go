@@ -37,6 +37,7 @@ func (api *API) initialise(t *sched.Task, a args) abi.Addr {
 	place(rt, options)
 	api.run.seed(rt, options)
 	api.record(rt, options, program.GHCVersion)
+	api.profile(t, options)
 	rt.Configure(options, api.openStats(options))
 
 	for _, closure := range abi.Sym.Named() {
@@ -63,7 +64,7 @@ func (api *API) record(rt *sched.Runtime, o *flags.Options, ghcVersion string) {
 func describe(rt *sched.Runtime, s *Startup) flags.Program {
 	p := flags.Program{
 		Env: s.Environment.CString(), Linked: s.Linked.CString(), Trusted: s.Trusted.CString(), Allowed: flags.Level(s.Allowed),
-		Suggest: s.Suggest != 0, HsMain: s.HsMain != 0, Threaded: rt.Threaded,
+		Suggest: s.Suggest != 0, HsMain: s.HsMain != 0, Threaded: rt.Threaded, Profiled: abi.Profiled,
 		Setuid:     syscall.Getuid() != syscall.Geteuid() || syscall.Getgid() != syscall.Getegid(),
 		Processors: host.AllowedProcessors(), WithinQuota: host.Processors,
 		PhysicalMemory: host.PhysicalMemory(), GHCVersion: s.GHCVersion.CString(),
@@ -141,6 +142,7 @@ func (api *API) end(t *sched.Task, _ args) abi.Addr {
 // startManagers starts base's I/O and timer managers. The task holds a capability
 // before and after.
 func startManagers(t *sched.Task) {
+	t.StartTicks()
 	if t.RT.Threaded {
 		t.StartMonitor()
 		t.RunIO(abi.Sym.StartIOManager)

@@ -17,6 +17,7 @@ type args = [6]abi.Addr
 type API struct {
 	locks    fileLocks
 	run      seededRun
+	profiler profiler
 	recorder *record.Recorder // nil unless something is recorded
 	// outputs are closed when the program ends.
 	outputs []func()
@@ -29,6 +30,7 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "sp_init", Handle: api.initialise},
 		{Symbol: "sp_end", Handle: api.end},
 		{Symbol: "sp_start_coverage", Handle: api.startCoverage},
+		{Symbol: "sp_extend_stack", Handle: api.profiler.extendStack},
 		{Symbol: "sp_leave", Handle: void((*sched.Task).Leave)},
 		{Symbol: "sp_suspend", Handle: func(t *sched.Task, _ args) abi.Addr { return fromBool(t.Suspend()) }},
 		{Symbol: "sp_resume", Handle: func(t *sched.Task, a args) abi.Addr { return abi.AddrOf(t.Resume(a[0] != 0)) }},

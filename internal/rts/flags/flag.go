@@ -10,6 +10,7 @@ type flag struct {
 	status   status
 	safety   safety
 	threaded bool // needs -threaded
+	profiled bool // needs -prof
 
 	set func(o *Options, value string) error // nil if there is nothing to record
 }

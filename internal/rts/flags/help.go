@@ -34,6 +34,9 @@ func help() string {
 			if f.threaded {
 				b.WriteString(" [-threaded]")
 			}
+			if f.profiled {
+				b.WriteString(" [-prof]")
+			}
 			if f.status != acts {
 				b.WriteString(" [" + f.status.String() + "]")
 			}
@@ -48,6 +51,9 @@ func info(p *Program) string {
 	way := "rts_v"
 	if p.Threaded {
 		way = "rts_thr"
+	}
+	if p.Profiled {
+		way = strings.TrimSuffix(way, "_v") + "_p"
 	}
 	arch := runtime.GOARCH
 	switch arch {

@@ -73,6 +73,9 @@ func markdownTable() string {
 			if f.threaded {
 				needs = append(needs, "`-threaded`")
 			}
+			if f.profiled {
+				needs = append(needs, "`-prof`")
+			}
 			switch f.safety {
 			case restricted:
 				needs = append(needs, "`-rtsopts`")

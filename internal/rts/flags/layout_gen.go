@@ -14,6 +14,15 @@ const sinkEventLog = 1
 const sinkStderr = 2
 const heapByNothing = 0
 const heapByClosureType = 8
+const heapByStack = 1
+const heapByModule = 2
+const heapByDescription = 4
+const heapByType = 5
+const costsNone = 0
+const costsSummary = 1
+const costsDetailed = 2
+const costsAll = 3
+const costsJSON = 4
 const heapByInfoTable = 8
 const rtsOptsNone = 0
 const rtsOptsIgnore = 1
@@ -89,6 +98,9 @@ const debugNUMA = 241
 const debugCompact = 242
 
 const profHeap = 272
+const profTraceExceptions = 293
+const profLabelLength = 300
+const costsReport = 248
 const profInterval = 280
 const profIntervalTicks = 288
 

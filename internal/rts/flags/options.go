@@ -78,8 +78,10 @@ type Options struct {
 	LabelLengthSet      bool
 	ManualHeapSamples   bool          // --no-automatic-heap-samples
 	EventLogFlush       time.Duration // --eventlog-flush-interval
-	TimeProfile         bool          // -p, -P
-	Ticky               bool          // -r
+	HeapFilters         HeapFilters
+	TimeProfile         TimeProfile
+	TraceExceptions     bool // -xc
+	Ticky               bool // -r
 	TickyFile           string
 
 	EventLog       bool // -l
@@ -96,10 +98,10 @@ type Options struct {
 	ReplayLoosely                    bool
 	ExplainDeadlocks, ExitOnDeadlock bool
 
-	threaded   bool
-	processors int
-	quota      func() int
-	shown      shown
+	threaded, profiled bool
+	processors         int
+	quota              func() int
+	shown              shown
 }
 
 // usableProcessors is what a bare -N means.
@@ -138,6 +140,10 @@ type shown struct {
 
 // Defaults returns the options of a program that was given none.
 func Defaults(p Program) *Options {
+	tick := 10 * time.Millisecond
+	if p.Profiled {
+		tick = time.Millisecond
+	}
 	return &Options{
 		ProgramArgs: p.Args,
 
@@ -158,7 +164,7 @@ func Defaults(p Program) *Options {
 		IdleGCDelay: 300 * time.Millisecond,
 		WorkerIdle:  time.Minute,
 		TimeSlice:   20 * time.Millisecond,
-		Tick:        10 * time.Millisecond,
+		Tick:        tick,
 
 		Capabilities: 1,
 		Migrate:      true,
@@ -171,6 +177,7 @@ func Defaults(p Program) *Options {
 		InstallSignalHandlers: true,
 
 		threaded:   p.Threaded,
+		profiled:   p.Profiled,
 		processors: max(p.Processors, 1),
 		quota:      p.WithinQuota,
 		shown: shown{

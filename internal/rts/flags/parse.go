@@ -93,6 +93,8 @@ func (ps *parser) applyAll(args []string, allowed Level) *Exit {
 			return &Exit{Stdout: info(&ps.program)}
 		case f.threaded && !ps.program.Threaded:
 			mistakes = append(mistakes, "the flag "+arg+" requires the program to be built with -threaded")
+		case f.profiled && !ps.program.Profiled:
+			mistakes = append(mistakes, "the flag "+arg+" requires the program to be built with -prof")
 		case allowed == SafeOnly && !f.isSafe(value):
 			return ps.fail(append(mistakes, "Most RTS options are disabled. "+ps.howToEnable())...)
 		default:

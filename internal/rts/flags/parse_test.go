@@ -35,18 +35,6 @@ func refused(t *testing.T, p Program) string {
 	return exit.Stderr
 }
 
-// supportEverything lets a test see what a flag will do once its feature exists.
-func supportEverything(t *testing.T) {
-	for _, s := range table {
-		for i := range s.flags {
-			if f := &s.flags[i]; f.status == notYet {
-				f.status = acts
-				t.Cleanup(func() { f.status = notYet })
-			}
-		}
-	}
-}
-
 func TestSplittingArguments(t *testing.T) {
 	for _, c := range []struct{ args, program, options string }{
 		{"a b", "a b", ""},
@@ -167,14 +155,17 @@ func TestStatsFile(t *testing.T) {
 }
 
 func TestProfilingOptions(t *testing.T) {
-	supportEverything(t)
-	o := accepted(t, program("+RTS -hc -i0.5 -L40 -poout -l-au -olevents -DSg -p -rticks"))
+	p := program("+RTS -hc -hm{Main,Util} -hCgo -i0.5 -L40 -poout -l-au -olevents -DSg -p -rticks")
+	assert.Contains(t, refused(t, p), "the flag -hc requires the program to be built with -prof")
+	p.Profiled = true
+	o := accepted(t, p)
+	assert.Equal(t, HeapFilters{Module: "Main,Util", Stack: "go"}, o.HeapFilters)
 	assert.EqualValues(t, 'c', o.HeapProfile)
 	assert.Equal(t, 500*time.Millisecond, o.HeapProfileInterval)
 	assert.Equal(t, 40, o.LabelLength)
 	assert.Equal(t, []string{"out", "events", "ticks"}, []string{o.OutputStem, o.EventLogFile, o.TickyFile})
 	assert.Equal(t, EventClasses{User: true}, o.EventClasses)
-	assert.True(t, o.EventLog && o.Verify && o.TraceGC && o.TimeProfile && o.Ticky)
+	assert.True(t, o.EventLog && o.Verify && o.TraceGC && o.TimeProfile == SummaryProfile && o.Ticky)
 	assert.False(t, o.TraceScheduler)
 }
 

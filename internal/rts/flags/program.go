@@ -32,6 +32,7 @@ type Program struct {
 	Suggest  bool // messages may suggest runtime options
 	HsMain   bool // GHC supplied main, so relinking is how to change Allowed
 	Threaded bool
+	Profiled bool
 	Setuid   bool // the real and effective user or group differ
 
 	// WithinQuota is Processors lowered to the CPU quota. It reads files, so only

@@ -19,7 +19,6 @@ func TestAgainstStock(t *testing.T) {
 	if out, err := exec.Command("ghc", "--numeric-version").Output(); err != nil || string(out) != "9.0.2\n" {
 		t.Skip("needs GHC 9.0.2, whose layout is the one checked in")
 	}
-	supportEverything(t)
 
 	// Commas separate the options of one run.
 	cases := strings.Fields(`, -A8k -A10000 -A1.5m -A1e6 -A4096w -A15m -A16m -A32M -A64m,-n1m -AL8k -n2m

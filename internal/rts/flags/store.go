@@ -89,14 +89,14 @@ func (o *Options) storeObservation(s cStruct) {
 	}
 	s.putBool(debugNUMA, o.shown.debugNUMA)
 
-	heap := heapByNothing
-	switch o.HeapProfile {
-	case 'T':
-		heap = heapByClosureType
-	case 'i':
-		heap = heapByInfoTable
+	s.putInt(profHeap, map[byte]int{
+		0: heapByNothing, 'T': heapByClosureType, 'i': heapByInfoTable, 'c': heapByStack, 'm': heapByModule, 'd': heapByDescription, 'y': heapByType,
+	}[o.HeapProfile])
+	if o.profiled {
+		s.putInt(costsReport, int(o.TimeProfile))
+		s.putBool(profTraceExceptions, o.TraceExceptions)
+		s.putInt(profLabelLength, o.LabelLength)
 	}
-	s.putInt(profHeap, heap)
 	s.putTime(profInterval, o.HeapProfileInterval)
 	s.putInt(profIntervalTicks, o.ticks(o.HeapProfileInterval))
 	s.putBool(tickyShow, o.Ticky)

@@ -25,6 +25,7 @@ var table = []section{
 	{"Statistics", statisticsFlags},
 	{"Debugging", debuggingFlags},
 	{"Profiles and events", profilingFlags},
+	{"Cost centres", costCentreFlags},
 	{"The stock collectors", stockCollectorFlags},
 	{"The stock linker and Windows", stockPlatformFlags},
 }
@@ -115,7 +116,7 @@ func setInitialStack(o *Options, v string) error {
 var schedulingFlags = []flag{
 	{name: "-C", value: "[<secs>]", help: "Length of a time slice; 0 for the shortest (default 0.02)",
 		set: func(o *Options, v string) error { return setSeconds(&o.TimeSlice, orZero(v)) }},
-	{name: "-V", value: "[<secs>]", help: "Resolution of the runtime's clock; 0 stops it (default 0.01)",
+	{name: "-V", value: "[<secs>]", help: "Resolution of the runtime's clock; 0 stops it (default 0.01, or 0.001 with -prof)",
 		set: func(o *Options, v string) error { return setSeconds(&o.Tick, orZero(v)) }},
 }
 
@@ -219,14 +220,12 @@ var profilingFlags = []flag{
 		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'i') }},
 	{name: "--no-automatic-heap-samples", help: "Sample the heap only when GHC.Profiling asks",
 		set: func(o *Options, _ string) error { return assign(&o.ManualHeapSamples, true) }},
-	{name: "-h", help: "The same as -hT",
-		set: func(o *Options, _ string) error { return assign(&o.HeapProfile, 'T') }},
-	{name: "-h", value: "<kind>", status: notYet, help: "Profile the heap in a program built with -prof",
-		set: func(o *Options, v string) error {
-			if strings.IndexByte("cCmMdDyYrRbB", v[0]) < 0 {
-				return errors.New("there is no such kind of heap profile")
+	{name: "-h", help: "The same as -hT, or with -prof as -hc",
+		set: func(o *Options, _ string) error {
+			if o.profiled {
+				return assign(&o.HeapProfile, 'c')
 			}
-			return assign(&o.HeapProfile, v[0])
+			return assign(&o.HeapProfile, 'T')
 		}},
 	{name: "-i", value: "<secs>", help: "Time between samples, when the heap is profiled (default 0.1)",
 		set: func(o *Options, v string) error {
@@ -235,20 +234,15 @@ var profilingFlags = []flag{
 			}
 			return setSeconds(&o.HeapProfileInterval, v)
 		}},
-	{name: "-L", value: "<n>", help: "Keep only this many letters at the end of each label in a heap profile",
+	{name: "-L", value: "<n>", help: "Cut each label in a heap profile to this many letters (default: 25 for -hc, else no limit)",
 		set: func(o *Options, v string) error {
 			o.LabelLengthSet = true
 			return setCount(&o.LabelLength, v, 1)
 		}},
 	{name: "-po", value: "<stem>", help: "Name profiles after this instead of the program",
 		set: func(o *Options, v string) error { return setName(&o.OutputStem, v) }},
-	{name: "-p", value: "[a|j]", safety: safe, status: notYet, help: "Profile time by cost centre", set: setTimeProfile},
-	{name: "-P", value: "[a]", safety: safe, status: notYet, help: "The same, in more detail", set: setTimeProfile},
-	{name: "-R", value: "<n>", safety: safe, status: notYet, help: "Largest set in a retainer profile",
-		set: func(_ *Options, v string) error { return setCount(new(int), v, 0) }},
-	{name: "-xc", safety: safe, status: notYet, help: "Print the cost-centre stack at each exception"},
 	{name: "-xt", safety: safe, status: noMeaning, help: "Count threads and stacks in a heap profile; they always are"},
-	{name: "-r", value: "[<file>]", safety: safeAlone, status: notYet, help: "Print ticky-ticky counters",
+	{name: "-r", value: "[<file>]", safety: safeAlone, help: "Write the counters of code compiled with -ticky to PROGRAM.ticky, a file or stderr",
 		set: func(o *Options, v string) error {
 			o.Ticky = true
 			return assign(&o.TickyFile, v)
@@ -267,13 +261,6 @@ var profilingFlags = []flag{
 			o.EventLog, o.EventsToStderr = false, true
 			return o.setEventClasses(v)
 		}},
-}
-
-func setTimeProfile(o *Options, v string) error {
-	if v != "" && v != "a" && v != "j" {
-		return errors.New("there is no such kind of time profile")
-	}
-	return assign(&o.TimeProfile, true)
 }
 
 var stockCollectorFlags = []flag{

@@ -78,6 +78,8 @@ type Shared struct {
 	Signalled uint32
 	// Virtual is set while the clock and waiting functions answer to a seed.
 	Virtual uint32
+	// TicksStopped is set between stopProfTimer and startProfTimer.
+	TicksStopped uint32
 	// Now is the virtual time in nanoseconds, and Slept the part that it jumped.
 	Now, Slept int64
 	// Farewell is a C string to print if the program fails. Only a seeded run has one.

@@ -69,6 +69,10 @@ func (p pattern) pushFrame(k int) string {
 	return fmt.Sprintf("Sp_adj(-%d); %sSp(0) = stg_ap_%s_info;", len(args)+1, store(args, "Sp + WDS(1)"), p[k:])
 }
 
+// pushRest is pushFrame for the arguments that a call leaves over. They are applied under
+// the caller's cost-centre stack.
+func (p pattern) pushRest(k int) string { return p.pushFrame(k) + " SAVE_CCCS" }
+
 func (p pattern) frameFields() (fields string) {
 	for i := range p.words() {
 		kind := "W_"
@@ -106,17 +110,17 @@ func writeApplyFrame(o *output, p pattern) {
 
 func writeApplyEntry(o *output, p pattern) {
 	n, all := len(p), p.pushFrame(0)
-	roomFor := fmt.Sprintf("if (Sp - WDS(%d) < SpLim) (likely: False) { goto no_stack; }", n+1)
+	roomFor := fmt.Sprintf("if (Sp - WDS(%d + SAVE_CCCS_WORDS) < SpLim) (likely: False) { goto no_stack; }", n+1)
 	o.line("stg_ap_%s_fast {\n  W_ arity, type, target, pap;\nagain:\n  arity = GETTAG(R1);", p)
 	o.line("  if (arity == %d) (likely: True) { jump %%GET_ENTRY(R1 - %[1]d) %s; }", n, p.live())
 	o.line("  if (arity != 0) {")
 	for k := 1; k < n; k++ {
-		o.line("    if (arity == %d) { %s %s jump %%GET_ENTRY(R1 - %[1]d) %[4]s; }", k, roomFor, p.pushFrame(k), p[:k].live())
+		o.line("    if (arity == %d) { %s %s jump %%GET_ENTRY(R1 - %[1]d) %[4]s; }", k, roomFor, p.pushRest(k), p[:k].live())
 	}
 	if args := p.inRegisters(); len(args) == p.words() {
 		size := abi.PAPHeaderSize + p.words()*abi.Word
 		o.line("    Hp = Hp + %d;\n    if (Hp > HpLim) (likely: False) { HpAlloc = %[1]d; goto no_stack; }", size)
-		o.line("    pap = Hp + WDS(1) - %d; SET_INFO(pap, stg_PAP_info); StgPAP_fun(pap) = R1;", size)
+		o.line("    pap = Hp + WDS(1) - %d; NEW_OBJECT(pap, stg_PAP_info, %[1]d); StgPAP_fun(pap) = R1;", size)
 		o.line("    StgPAP_arity(pap) = HALF_W_(arity - %d); StgPAP_n_args(pap) = HALF_W_(%d);", n, p.words())
 		o.line("    %sR1 = pap; RETURN_R1;", store(args, "pap + SIZEOF_StgPAP"))
 	} else {
@@ -129,7 +133,7 @@ func writeApplyEntry(o *output, p pattern) {
 	o.line("      %s jump sp_apply_exactly [R1];\n    }", all)
 	writeFewer := func() {
 		for k := 1; k < n; k++ {
-			o.line("    if (arity == %d) { %s %s jump stg_ap_%s_fast %s; }", k, roomFor, p.pushFrame(k), p[:k], p[:k].live())
+			o.line("    if (arity == %d) { %s %s jump stg_ap_%s_fast %s; }", k, roomFor, p.pushRest(k), p[:k], p[:k].live())
 		}
 		o.line("    goto too_few;\n  }")
 	}
@@ -144,7 +148,7 @@ func writeApplyEntry(o *output, p pattern) {
 	o.line("    if (TYPE_OF(target) == PAP) { R1 = target; goto again; }\n  }")
 	o.line("  if (type == IND_STATIC) { R1 = StgInd_indirectee(R1); goto again; }")
 	o.line("  if (IS_FUNCTION(type)) {\n    arity = ARITY_OF(R1);\n    if (arity > TAG_MASK) { goto too_few; }\n    R1 = R1 + arity; goto again;\n  }")
-	o.line("  %s %s jump %%GET_ENTRY(R1) [R1];", roomFor, all)
+	o.line("  %s %s SAVE_CCCS jump %%GET_ENTRY(R1) [R1];", roomFor, all)
 	o.line("too_few:\n  %s R2 = %d; R3 = %d; jump sp_apply_partly [R1,R2,R3];", all, n, p.words())
 	o.line("no_stack:\n  %s jump __stg_gc_enter_1 [R1];\n}", all)
 }
@@ -152,7 +156,7 @@ func writeApplyEntry(o *output, p pattern) {
 // writePAPInRegisters calls a PAP's function without going through the stack,
 // when all of its arguments are words that fit in registers.
 func writePAPInRegisters(o *output, p pattern) {
-	if strings.ContainsAny(string(p), "fdl") {
+	if abi.Profiled || strings.ContainsAny(string(p), "fdl") {
 		return
 	}
 	o.line("      pap = R1; target = StgPAP_fun(pap); type = ARG_TYPE_OF(UNTAG(target));")

@@ -11,6 +11,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/provenance"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
+	"github.com/spindle-rts/spindle/internal/rts/ticky"
 )
 
 var constants = map[string]uint64{
@@ -29,7 +30,7 @@ var constants = map[string]uint64{
 var structs = []any{
 	abi.Machine{}, abi.TSO{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
 	abi.Weak{}, abi.CFinalizer{}, abi.Compact{}, abi.CompactFrame{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{},
-	provenance.Module{}, provenance.Record{}, provenance.Provenance{},
+	provenance.Module{}, provenance.Record{}, provenance.Provenance{}, abi.CostCentre{}, abi.CostStack{}, abi.CostEdge{}, ticky.Closure{},
 }
 
 type field struct {
@@ -78,7 +79,7 @@ func writeHeader(o *output) {
 		}
 		o.line("#define SIZE_%s %d", name, t.Size())
 		o.line("#define PTRS_%s %d", name, pointers)
-		o.line("#define NPTRS_%s %d", name, (t.Size()+abi.Word-1-abi.HeaderSize)/abi.Word-pointers)
+		o.line("#define NPTRS_%s %d", name, (max(t.Size(), abi.HeaderSize)+abi.Word-1-abi.HeaderSize)/abi.Word-pointers)
 		o.line("#if defined(CMINUSMINUS)")
 		writeAccessors(o, name, fields)
 		o.line("#elif !defined(__ASSEMBLER__)")

@@ -26,6 +26,9 @@ func writeStubs(o *output) {
 		if newer, renamed := f.Tag.Lookup("since906"); renamed && abi.Since906 {
 			symbol = newer
 		}
+		if only, found := f.Tag.Lookup("profiled"); found && abi.Profiled {
+			symbol = only
+		}
 		o.line("  .quad %s", symbol)
 	}
 	for _, request := range requests {
@@ -40,10 +43,14 @@ func writeStubs(o *output) {
 		}
 	}
 	writeBytecodeTables(o)
+	var header string
+	if abi.Profiled {
+		header = "CCS_DONT_CARE, 0, "
+	}
 	boxes := func(symbol, con string, from, to int) {
 		o.line("DATA(%s)", symbol)
 		for value := from; value <= to; value++ {
-			o.line("  .quad %s, %d", con, value)
+			o.line("  .quad %s, %s%d", con, header, value)
 		}
 		o.line("END(%s)", symbol)
 	}

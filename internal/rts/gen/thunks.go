@@ -13,16 +13,16 @@ const maxSRT = 16
 func writeThunks(o *output) {
 	o.line(`#include "spindle.h.cmm"`)
 	for i := range abi.MaxSelectorThunk + 1 {
-		o.line("INFO_TABLE_RET(sp_select_%d, RET_SMALL, W_ info) { Sp_adj(1); R1 = FIELD(UNTAG(R1), %[1]d); EVALUATE_R1; }", i)
+		o.line("INFO_TABLE_RET(sp_select_%d, RET_SMALL, W_ info) { Sp_adj(1); R1 = FIELD(UNTAG(R1), %[1]d); EVALUATE_RESULT; }", i)
 		for _, kind := range []string{"upd", "noupd"} {
 			o.line(`INFO_TABLE_SELECTOR(stg_sel_%d_%s, %[1]d, THUNK_SELECTOR, "stg_sel_%[1]d", "stg_sel_%[1]d") {`, i, kind)
-			o.line("  THUNK_STACK_CHECK(3)")
+			o.line("  THUNK_STACK_CHECK(UPDATE_WORDS + 1 + SAVE_CCCS_WORDS)")
 			if kind == "upd" {
 				o.line("  PUSH_UPDATE(R1);")
 			}
-			o.line("  R1 = StgThunk_payload(R1, 0);")
-			o.line("  if (GETTAG(R1) != 0) { R1 = FIELD(UNTAG(R1), %d); EVALUATE_R1; }", i)
-			o.line("  Sp_adj(-1); Sp(0) = sp_select_%d_info; jump %%GET_ENTRY(R1) [R1];\n}", i)
+			o.line("  ENTER_CCS_THUNK(R1); R1 = StgThunk_payload(R1, 0);")
+			o.line("  if (GETTAG(R1) != 0) { R1 = FIELD(UNTAG(R1), %d); EVALUATE_RESULT; }", i)
+			o.line("  Sp_adj(-1); Sp(0) = sp_select_%d_info; SAVE_CCCS jump %%GET_ENTRY(R1) [R1];\n}", i)
 		}
 	}
 	for n := 1; n <= abi.MaxApplyThunk; n++ {
@@ -31,13 +31,13 @@ func writeThunks(o *output) {
 			kind = []string{1: "THUNK_1_0", 2: "THUNK_2_0"}[n]
 		}
 		o.line(`INFO_TABLE(stg_ap_%d_upd, %[1]d, 0, %s, "stg_ap_%[1]d_upd", "stg_ap_%[1]d_upd") {`, n, kind)
-		o.line("  THUNK_STACK_CHECK(3)\n  PUSH_UPDATE(R1);")
+		o.line("  THUNK_STACK_CHECK(UPDATE_WORDS + 1 + SAVE_CCCS_WORDS)\n  PUSH_UPDATE(R1); ENTER_CCS_THUNK(R1);")
 		if p.words() > argRegisters {
 			o.line("  Sp_adj(-1); Sp(0) = StgThunk_payload(R1, %d);", n-1)
 		}
 		o.line("  %sR1 = StgThunk_payload(R1, 0);", load(p.inRegisters(), "R1 + SIZEOF_StgThunkHeader + WDS(1)"))
 		if n == 1 {
-			o.line("  EVALUATE_R1;\n}")
+			o.line("  EVALUATE_RESULT;\n}")
 			continue
 		}
 		o.line("  if (GETTAG(R1) == %d) (likely: True) { jump %%GET_ENTRY(R1 - %[1]d) %s; }", n-1, p.live())

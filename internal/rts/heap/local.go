@@ -50,6 +50,9 @@ func (h *Heap) Attach(l *Local, size, limit abi.Addr) {
 	h.nurseries += span
 	h.Locals = append(h.Locals, l)
 	l.Slice = &l.Descriptor
+	if abi.Profiled {
+		l.CCCS = abi.SystemCosts.Stack()
+	}
 	l.NextID = abi.Addr(len(h.Locals)-1) << 24
 	l.Hp = l.nursery.Base - abi.Word
 	l.ResetNursery(size)
@@ -105,6 +108,19 @@ func (l *Local) RequestCollection() {
 
 // New returns an object of which only the header is filled in.
 func (l *Local) New(info abi.Info, size abi.Addr) abi.Closure {
+	c := l.alloc(info, size)
+	l.Stamp(c, size)
+	return c
+}
+
+// NewOwn is New for an object that a profile books to the runtime.
+func (l *Local) NewOwn(info abi.Info, size abi.Addr) abi.Closure {
+	c := l.alloc(info, size)
+	Disown(c, size)
+	return c
+}
+
+func (l *Local) alloc(info abi.Info, size abi.Addr) abi.Closure {
 	c := abi.Closure(l.Hp + abi.Word)
 	if size > MaxMovable || l.Hp+size >= l.NurseryLimit() {
 		c = l.allocSlowly(size)
@@ -117,7 +133,7 @@ func (l *Local) New(info abi.Info, size abi.Addr) abi.Closure {
 
 // Make returns a zeroed object of the runtime's own.
 func Make[T any](l *Local, info abi.Info) *T {
-	c := l.New(info, abi.SizeOf[T]())
+	c := l.NewOwn(info, abi.SizeOf[T]())
 	clear(c.Field(0).Bytes(abi.SizeOf[T]() - abi.HeaderSize))
 	return abi.At[T](abi.Addr(c))
 }
@@ -130,7 +146,7 @@ func (l *Local) allocSlowly(size abi.Addr) abi.Closure {
 	}
 	l.RequestCollection()
 	if l.Hp+size >= l.NurseryEnd {
-		return l.AllocOld(size)
+		return l.allocOld(size)
 	}
 	l.Hp += size
 	return abi.Closure(l.Hp + abi.Word - size)
@@ -142,11 +158,17 @@ func (l *Local) NewChunk(size abi.Addr) abi.Closure {
 	if size > MaxMovable {
 		l.Heap.FixedBudget.Add(int64(size - size/8))
 	}
-	return l.New(abi.Sym.Stack, size)
+	return l.NewOwn(abi.Sym.Stack, size)
 }
 
 // AllocOld allocates in the old space. The object is remembered already.
 func (l *Local) AllocOld(size abi.Addr) abi.Closure {
+	c := l.allocOld(size)
+	l.Stamp(c, size)
+	return c
+}
+
+func (l *Local) allocOld(size abi.Addr) abi.Closure {
 	c := abi.Closure(l.old.Alloc(&l.Heap.Old, size))
 	l.Heap.Tenured.Add(uint64(size))
 	l.charge(size)
@@ -160,6 +182,7 @@ func (l *Local) TryLarge(size, align, offset abi.Addr) abi.Closure {
 	if c != 0 {
 		l.charge(size)
 		l.spendFixed(size)
+		l.Stamp(c, size)
 	}
 	return c
 }
@@ -181,7 +204,9 @@ func (l *Local) AllocPinned(size, align abi.Addr) abi.Closure {
 	}
 	l.Pinned, l.PinnedEnd = c.Free, c.End
 	l.charge(size)
-	return abi.Closure((start + abi.ByteArrayHeaderSize).RoundUp(align) - abi.ByteArrayHeaderSize)
+	array := abi.Closure((start + abi.ByteArrayHeaderSize).RoundUp(align) - abi.ByteArrayHeaderSize)
+	l.Stamp(array, size)
+	return array
 }
 
 func (l *Local) charge(size abi.Addr) {

@@ -13,6 +13,9 @@ static StgClosure *make(Capability *cap, const void *info, size_t bytes) {
   StgClosure *object = (StgClosure *)(machine->mHp + sizeof(W_));
   machine->mHp += bytes;
   object->header.info = info;
+#if defined(PROFILING)
+  object->header.prof.ccs = CCS_MAIN;
+#endif
   return object;
 }
 

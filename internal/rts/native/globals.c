@@ -17,7 +17,7 @@ StgWord nonmoving_write_barrier_enabled;
 
 /* The second result of a primop that found nothing. */
 extern const char ghczmprim_GHCziTypes_Izh_con_info[];
-const void *sp_nothing_closure[2] = {ghczmprim_GHCziTypes_Izh_con_info};
+const void *sp_nothing_closure[sizeofW(StgHeader) + 1] = {ghczmprim_GHCziTypes_Izh_con_info};
 
 void setKeepCAFs(void) { keepCAFs = true; }
 HsBool rtsSupportsBoundThreads(void) { return sp_threaded; }
@@ -33,12 +33,13 @@ int getRTSStatsEnabled(void) { return RtsFlags.GcFlags.giveStats != NO_GC_STATS;
 void updateRemembSetPushClosure_(StgRegTable *registers, struct StgClosure_ *p) { barf("%s(%p, %p)", __func__, registers, p); }
 void updateRemembSetPushThunk_(StgRegTable *registers, struct StgThunk_ *p) { barf("%s(%p, %p)", __func__, registers, p); }
 
-/* There is no timer signal to stop, and no profiling timer in this way. */
+/* There is no timer signal to stop. */
 void startTimer(void) {}
 void stopTimer(void) {}
 int rtsTimerSignal(void) { return SIGVTALRM; }
-void startProfTimer(void) {}
-void stopProfTimer(void) {}
+
+void startProfTimer(void) { STORE(&sp_shared.mTicksStopped, 0); }
+void stopProfTimer(void) { STORE(&sp_shared.mTicksStopped, 1); }
 
 /* No session is the answer of any runtime built without libdw: no backtraces. */
 LibdwSession *libdwPoolTake(void) { return NULL; }

@@ -6,7 +6,7 @@
   FUNCTION(stg_ap_##name##_fast) \
     sub $(8 + bytes), %rbp; move reg, 8(%rbp); \
     mov stg_ap_##name##_info@GOTPCREL(%rip), %rax; mov %rax, (%rbp); \
-    jmp stg_ap_0_fast; \
+    jmp sp_evaluate; \
   END(stg_ap_##name##_fast); \
   FUNCTION(sp_load_##letter) \
     move (%rbp), reg; add $(bytes), %rbp; \

@@ -152,12 +152,18 @@ func popChunk(c *sched.Cap) abi.Addr {
 
 func updateContended(c *sched.Cap) abi.Addr {
 	c.Update(c.TSO, abi.Frame(c.Sp).Updatee(), c.Arg(0))
+	if abi.Profiled {
+		c.CCCS = abi.Closure(c.Sp).Costs()
+	}
 	c.Sp += abi.UpdateFrameSize
 	return c.Return()
 }
 
 func thaw(c *sched.Cap) abi.Addr {
-	c.R[0] = abi.Addr(c.Thaw(c.SaveStack(), c.Arg(0)))
+	frozen := c.Arg(0)
+	if c.R[0] = abi.Addr(c.Thaw(c.SaveStack(), frozen)); abi.Profiled && c.Arg(0) != frozen {
+		c.CCCS = frozen.Costs()
+	}
 	c.LoadStack()
 	return abi.Sym.Evaluate
 }

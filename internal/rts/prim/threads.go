@@ -1,12 +1,21 @@
 package prim
 
 import (
+	"io"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/costs"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
-func raise(c *sched.Cap) abi.Addr { return c.Raise(c.Arg(0)) }
+func raise(c *sched.Cap) abi.Addr {
+	if abi.Profiled && c.RT.Options.TraceExceptions {
+		_, _ = io.WriteString(host.Stderr, costs.Trace(c.SaveStack(), c.CCCS, c.Arg(0)))
+	}
+	return c.Raise(c.Arg(0))
+}
 
 func tryPutMVar(c *sched.Cap) abi.Addr {
 	return returnBool(c, c.TryPutMVar(c.Arg(0).MVar(), c.Arg(1)))

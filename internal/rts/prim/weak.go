@@ -9,6 +9,7 @@ import (
 
 func makeWeak(c *sched.Cap, finalizer abi.Closure) abi.Addr {
 	weak := heap.Make[abi.Weak](&c.Local, abi.Sym.Weak)
+	c.Stamp(weak.Closure(), abi.StockWeakSize)
 	weak.Key, weak.Value, weak.Finalizer = c.Arg(0), c.Arg(1), finalizer
 	c.NewWeaks = host.Append(c.NewWeaks, weak.Closure())
 	return c.ReturnValue(weak.Closure())
@@ -18,6 +19,7 @@ func makeWeak(c *sched.Cap, finalizer abi.Closure) abi.Addr {
 // the environment and the weak pointer. It reports whether that was still alive.
 func addCFinalizer(c *sched.Cap) abi.Addr {
 	weak, f := c.Arg(4).Weak(), heap.Make[abi.CFinalizer](&c.Local, abi.Sym.CFinalizer)
+	c.Stamp(f.Closure(), abi.StockFinalizerSize)
 	if f.Function, f.First = c.R[0], c.R[1]; c.R[2] != 0 {
 		f.First, f.Second = c.R[3], c.R[1]
 	}

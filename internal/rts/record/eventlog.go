@@ -44,7 +44,6 @@ const (
 
 	processCapset, clockCapset         = 0, 1
 	processCapsetKind, clockCapsetKind = 2, 3
-	byClosureType, byInfoTable         = 7, 8
 )
 
 func newEventLog(out *output, o *flags.Options, clocks Clocks, identity string) *eventLog {
@@ -74,14 +73,13 @@ func (l *eventLog) begin() {
 	g.Text(eventlog.RTSIdentifier, l.now(), capset, []byte(l.identity))
 	g.Text(eventlog.ProgramArgs, l.now(), capset, []byte(strings.Join(l.options.ProgramArgs, "\x00")+"\x00"))
 	if l.options.HeapProfile != 0 {
-		const filters = 7
-		breakdown := uint32(byClosureType)
 		if l.options.HeapProfile == 'i' {
-			breakdown = byInfoTable
 			provenance.Each(provenance.Newest(), 0, l.describe)
 		}
+		f := l.options.HeapFilters
+		filters := strings.Join([]string{f.Module, f.Description, f.Type, f.Centre, f.Stack, "", "", ""}, "\x00")
 		fields := binary.BigEndian.AppendUint64([]byte{0}, uint64(l.options.HeapProfileInterval))
-		g.Text(eventlog.HeapProfileBegin, l.now(), binary.BigEndian.AppendUint32(fields, breakdown), make([]byte, filters))
+		g.Text(eventlog.HeapProfileBegin, l.now(), binary.BigEndian.AppendUint32(fields, uint32(breakdowns[l.options.HeapProfile])), []byte(filters))
 	}
 	for no := range l.caps {
 		l.announce(no)
@@ -240,6 +238,11 @@ func (l *eventLog) globalEvent(e observe.Event) {
 	if g.Len() >= blockSize {
 		l.out.write(g.Take())
 	}
+}
+
+var breakdowns = map[byte]eventlog.Breakdown{
+	'c': eventlog.ByCostCentre, 'm': eventlog.ByModule, 'd': eventlog.ByClosureDescription, 'y': eventlog.ByType,
+	'T': eventlog.ByClosureType, 'i': eventlog.ByInfoTable,
 }
 
 func (l *eventLog) heapSample(bands []hp.Band) {

@@ -4,7 +4,6 @@ package record
 
 import (
 	"path"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -24,10 +23,7 @@ type output struct {
 }
 
 func newOutput(what, stem, extension string) *output {
-	if !path.IsAbs(stem) {
-		dir, _ := syscall.Getwd() // a child of fork may have left it
-		stem = strings.TrimSuffix(dir, "/") + "/" + stem
-	}
+	stem = absolute(stem)
 	o := &output{what: what, stem: stem, extension: extension}
 	o.open(stem + extension)
 	return o
@@ -44,7 +40,7 @@ func (o *output) open(name string) {
 // reopen gives the child of a fork a file of its own.
 func (o *output) reopen() {
 	o.close()
-	o.open(o.stem + "." + strconv.Itoa(syscall.Getpid()) + o.extension)
+	o.open(childName(o.stem, o.extension))
 }
 
 func (o *output) write(b []byte) {
@@ -92,10 +88,7 @@ type Recorder struct {
 // New returns nil if the options ask for nothing.
 func New(o *flags.Options, clocks Clocks, identity string) *Recorder {
 	var r Recorder
-	stem := o.OutputStem
-	if stem == "" {
-		stem = host.ProgramName
-	}
+	stem := Stem(o)
 	var log *eventLog
 	if o.EventLog {
 		logStem, extension := stem, ".eventlog"

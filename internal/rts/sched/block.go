@@ -45,6 +45,7 @@ func (c *Cap) unrefuse() abi.Addr {
 
 // waitForMVar blocks on m, which is locked.
 func (c *Cap) waitForMVar(m *abi.MVar, state abi.State, value abi.Closure) abi.Addr {
+	c.CountAs(abi.StockWaiterSize)
 	t := c.block(state, m.Closure())
 	if t == nil {
 		m.Lock.Release()

@@ -122,6 +122,9 @@ func (c *Cap) load(t *abi.TSO) abi.Addr {
 	}
 	*t.AllocCounter() += c.counterOffset()
 	*c.task.errno = int32(t.Errno)
+	if abi.Profiled {
+		c.CCCS = *t.Costs()
+	}
 	if t.Has(abi.AllocLimited) {
 		c.setLimit(0)
 	}
@@ -151,6 +154,10 @@ func (c *Cap) unload(why observe.Stop) *abi.TSO {
 	t := c.SaveStack()
 	*t.AllocCounter() -= c.counterOffset()
 	t.Errno = uint16(*c.task.errno)
+	if abi.Profiled {
+		c.tickVirtually()
+		*t.Costs(), c.CCCS = c.CCCS, abi.SystemCosts.Stack()
+	}
 	t.Flags |= abi.Paused
 	c.TSO = nil
 	if s := c.RT.seeded; s != nil {
@@ -218,6 +225,7 @@ func (c *Cap) spawn(action abi.Closure, urgent bool) {
 func (c *Cap) Fork(action abi.Closure, on int) *abi.TSO {
 	t := c.NewThread()
 	t.Mask = c.TSO.Mask
+	c.CountAs(abi.Addr(c.RT.Options.InitialStack) - abi.ProfileWords*abi.Word) // a thread and its stack
 	thread.PushAction(t, action)
 	if on >= 0 {
 		t.Flags |= abi.Pinned

@@ -58,7 +58,9 @@ func (t *Task) Collect(major, insist bool) {
 		return
 	}
 	rt.collection.report.Sync = host.Elapsed() - asked
+	rt.collecting.Store(abi.Profiled)
 	outcome := t.collectStopped(major)
+	rt.collecting.Store(false)
 	if k := &rt.collection.report; k.Major && k.Live > cheapMajor {
 		rt.monitor.putOffIdleCollection((host.Elapsed() - asked) * idleShare)
 	}
@@ -270,6 +272,9 @@ func (t *Task) End() {
 	final := stats.Final{Allocated: rt.Allocated(), Threaded: rt.Threaded, Capabilities: rt.Capabilities(), InUse: uint64(rt.Heap.Resident() + rt.Collector.Regions.Bytes())}
 	final.Tasks = rt.taskCounts
 	final.Tasks.Bound = int(rt.taskCount.Load()) - rt.workers - rt.monitor.count()
+	if rt.ticker.running {
+		final.Tasks.Bound--
+	}
 	for _, c := range rt.caps {
 		s := &final.Sparks
 		s.Created, s.Dud, s.Overflowed = s.Created+uint64(c.Sparks.Created), s.Dud+uint64(c.Sparks.Dud), s.Overflowed+uint64(c.Sparks.Overflowed)

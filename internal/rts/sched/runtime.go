@@ -109,6 +109,8 @@ type Runtime struct {
 	seeded     *seeded // nil unless the run is
 	labels     map[uint64]string
 	monitor    monitor
+	ticker     ticker
+	collecting atomic.Bool // kept only if profiled
 	io         poller
 	collection collection
 	privileged privilege

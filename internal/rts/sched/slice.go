@@ -38,6 +38,9 @@ func (c *Cap) setLimit(need abi.Addr) {
 	if c.RT.io.waiting > 0 && c.RT.seeded == nil {
 		room = min(room, pollStep)
 	}
+	if abi.Profiled && c.RT.seeded != nil {
+		room = min(room, tickStep)
+	}
 	t := c.TSO
 	if t != nil && t.Has(abi.AllocLimited) {
 		room = min(room, limitedStep)
@@ -114,6 +117,7 @@ func (c *Cap) Checkpoint() abi.Addr { return c.checkpoint(0) }
 
 func (c *Cap) checkpoint(need abi.Addr) abi.Addr {
 	rt, t := c.RT, c.TSO
+	c.tickVirtually()
 	if t.Has(abi.AllocLimited) && c.AllocCounter() < 0 {
 		c.SetAllocCounter(int64(rt.Options.AllocLimitGrace))
 		c.deferException(t, abi.Sym.AllocLimitExceeded)

@@ -18,7 +18,7 @@ const (
 )
 
 func newLog(l *heap.Local, capacity abi.Addr) *abi.Log {
-	log := l.New(abi.Sym.Log, abi.LogSize(capacity)).Log()
+	log := l.NewOwn(abi.Sym.Log, abi.LogSize(capacity)).Log()
 	*log = abi.Log{Header: log.Header, Capacity: capacity}
 	return log
 }
@@ -73,7 +73,7 @@ func grow(l *heap.Local) *abi.Log {
 	copy(log.Entries(), old.Entries())
 	if capacity > maxUnindexed {
 		bytes := 2 * capacity * 4
-		log.Index = l.New(abi.Sym.ByteArray, abi.ByteArrayHeaderSize+bytes)
+		log.Index = l.NewOwn(abi.Sym.ByteArray, abi.ByteArrayHeaderSize+bytes)
 		log.Index.Field(0).Store(bytes)
 		clear(log.Index.Bytes())
 		for i, e := range log.Entries() {

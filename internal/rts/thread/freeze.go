@@ -73,6 +73,10 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 		t.Stack.Push2(abi.Sym.ReturnPointerFrame, t.Value)
 		t.Value = 0
 	}
+	if abi.Profiled && target.exception != 0 {
+		// A handler runs under the cost centres of what was interrupted.
+		defer func(s *abi.CostStack) { *c.costsOf(t) = s }(*c.costsOf(t))
+	}
 	owned := countOwned(t, target)
 	// What has been unwound so far is worth entering above and returning to from.
 	above, from := abi.Sym.Unit, t.Stack.Sp
@@ -82,16 +86,17 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 		case abi.UpdateFrame:
 			// A thunk that was never claimed can simply be evaluated again.
 			if info != abi.Sym.UpdateFrame {
-				c.Update(t, f.Updatee(), c.Snapshot(abi.Sym.FrozenStack, above, from, abi.Addr(f)))
+				c.Update(t, f.Updatee(), c.freezeFrames(t, abi.Sym.FrozenStack, above, from, f))
 				owned--
 			}
+			c.restoreCosts(t, f)
 			above, from = f.Updatee(), abi.Addr(f.Next())
 		case abi.AtomicallyFrame:
 			stm.End(&c.Local, t)
 			above, from = c.NewThunk(abi.Sym.AtomicallyThunk, f.Slot(abi.AtomicallyCode).Closure()), abi.Addr(f.Next())
 		case abi.UnderflowFrame:
 			if owned > 0 {
-				above = c.Snapshot(abi.Sym.FrozenChunk, above, from, abi.Addr(f))
+				above = c.freezeFrames(t, abi.Sym.FrozenChunk, above, from, f)
 			}
 			f = c.discardChunk(t)
 			from = abi.Addr(f)
@@ -114,9 +119,35 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 	case abi.AtomicallyFrame:
 		s.Push(abi.Addr(abi.Sym.RerunFrame))
 	default:
-		f.SetInfo(abi.Sym.EnterFrame) // the two frames have the same shape
+		c.restoreCosts(t, f)
+		s.Sp += abi.UpdateFrameSize
+		s.Push2(abi.Sym.EnterFrame, f.Updatee())
 	}
 	return true
+}
+
+// costsOf is where t's cost-centre stack is, in a profiled program.
+func (c *Context) costsOf(t *abi.TSO) **abi.CostStack {
+	if t == c.TSO {
+		return &c.CCCS
+	}
+	return t.Costs()
+}
+
+// restoreCosts does what a return through the update frame would.
+func (c *Context) restoreCosts(t *abi.TSO, update abi.Frame) {
+	if abi.Profiled {
+		*c.costsOf(t) = abi.Closure(update).Costs()
+	}
+}
+
+// freezeFrames is Snapshot for frames that will go on under t's cost-centre stack.
+func (c *Context) freezeFrames(t *abi.TSO, info abi.Info, above abi.Closure, from abi.Addr, to abi.Frame) abi.Closure {
+	frozen := c.Snapshot(info, above, from, abi.Addr(to))
+	if abi.Profiled {
+		frozen.SetCosts(*c.costsOf(t))
+	}
+	return frozen
 }
 
 func restoreMask(t *abi.TSO, frame abi.Info) {

@@ -42,6 +42,9 @@ func (c *Context) Create(id uint64) *abi.TSO {
 	t := heap.Make[abi.TSO](&c.Local, abi.Sym.TSO)
 	t.Stack, t.StackWords, t.Dirty = s, s.Words, true
 	t.SetID(id)
+	if abi.Profiled {
+		*t.Costs() = abi.MainCosts.Stack()
+	}
 	c.Acquire(&c.NewThreadsLock)
 	c.NewThreads = host.Append(c.NewThreads, t.Closure())
 	c.NewThreadsLock.Release()
@@ -56,11 +59,11 @@ func PushAction(t *abi.TSO, action abi.Closure) {
 
 // PushUpdate pushes an update frame on the stack at sp, and returns the new top. If
 // profiled, the frame restores the cost-centre stack ccs.
-func PushUpdate(sp abi.Addr, frame abi.Info, thunk abi.Closure, ccs abi.Addr) abi.Addr {
+func PushUpdate(sp abi.Addr, frame abi.Info, thunk abi.Closure, ccs *abi.CostStack) abi.Addr {
 	sp -= abi.UpdateFrameSize
 	sp.Store(abi.Addr(frame))
-	(sp + abi.Word).Store(ccs)
-	(sp + abi.HeaderSize).SetClosure(thunk) // over ccs, if not profiled
+	abi.Closure(sp).SetCosts(ccs)
+	(sp + abi.HeaderSize).SetClosure(thunk)
 	return sp
 }
 

@@ -29,6 +29,15 @@ int main(void) {
     CONSTANT(sinkStderr, TRACE_STDERR);
     CONSTANT(heapByNothing, NO_HEAP_PROFILING);
     CONSTANT(heapByClosureType, HEAP_BY_CLOSURE_TYPE);
+    CONSTANT(heapByStack, HEAP_BY_CCS);
+    CONSTANT(heapByModule, HEAP_BY_MOD);
+    CONSTANT(heapByDescription, HEAP_BY_DESCR);
+    CONSTANT(heapByType, HEAP_BY_TYPE);
+    CONSTANT(costsNone, COST_CENTRES_NONE);
+    CONSTANT(costsSummary, COST_CENTRES_SUMMARY);
+    CONSTANT(costsDetailed, COST_CENTRES_VERBOSE);
+    CONSTANT(costsAll, COST_CENTRES_ALL);
+    CONSTANT(costsJSON, COST_CENTRES_JSON);
 #ifndef HEAP_BY_INFO_TABLE
 #define HEAP_BY_INFO_TABLE HEAP_BY_CLOSURE_TYPE // the nearest that GHC.RTS.Flags can show
 #endif
@@ -112,6 +121,9 @@ int main(void) {
 
     printf("\n");
     FIELD(profHeap, ProfFlags.doHeapProfile, 4);
+    FIELD(profTraceExceptions, ProfFlags.showCCSOnException, 1);
+    FIELD(profLabelLength, ProfFlags.ccsLength, 4);
+    FIELD(costsReport, CcFlags.doCostCentres, 4);
     FIELD(profInterval, ProfFlags.heapProfileInterval, 8);
     FIELD(profIntervalTicks, ProfFlags.heapProfileIntervalTicks, 4);
 
