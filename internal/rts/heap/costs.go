@@ -6,6 +6,13 @@ import "github.com/spindle-rts/spindle/internal/rts/abi"
 // size counts towards that stack. The runtime's own objects have other sizes than on
 // stock, so they count as they would there, or not at all, and profiles compare.
 
+// BookTo makes one of the runtime's stacks the current one.
+func (l *Local) BookTo(b abi.Builtin) {
+	if abi.Profiled {
+		l.CCCS = b.Stack()
+	}
+}
+
 // Stamp books a new object to the current stack.
 func (l *Local) Stamp(c abi.Closure, size abi.Addr) {
 	c.SetCosts(l.CCCS)

@@ -50,9 +50,7 @@ func (h *Heap) Attach(l *Local, size, limit abi.Addr) {
 	h.nurseries += span
 	h.Locals = append(h.Locals, l)
 	l.Slice = &l.Descriptor
-	if abi.Profiled {
-		l.CCCS = abi.SystemCosts.Stack()
-	}
+	l.BookTo(abi.SystemCosts)
 	l.NextID = abi.Addr(len(h.Locals)-1) << 24
 	l.Hp = l.nursery.Base - abi.Word
 	l.ResetNursery(size)

@@ -171,4 +171,9 @@ void hs_unlock_stable_ptr_table(void) {}
 void hs_lock_stable_tables(void) {}
 void hs_unlock_stable_tables(void) {}
 void hs_free_stable_ptr_unsafe(HsStablePtr pointer) { hs_free_stable_ptr(pointer); }
+
+/* The header has this inline, and C that is compiled without -O calls it. */
+StgPtr sp_dereference(StgStablePtr pointer) __asm__("deRefStablePtr");
+StgPtr sp_dereference(StgStablePtr pointer) { return ((StgPtr *)SP_STABLE_TABLE)[(StgWord)pointer]; }
+
 void freeStablePtr(StgStablePtr pointer) { hs_free_stable_ptr(pointer); }

@@ -156,7 +156,8 @@ func (c *Cap) unload(why observe.Stop) *abi.TSO {
 	t.Errno = uint16(*c.task.errno)
 	if abi.Profiled {
 		c.tickVirtually()
-		*t.Costs(), c.CCCS = c.CCCS, abi.SystemCosts.Stack()
+		*t.Costs() = c.CCCS
+		c.BookTo(abi.SystemCosts)
 	}
 	t.Flags |= abi.Paused
 	c.TSO = nil

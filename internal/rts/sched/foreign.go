@@ -93,6 +93,7 @@ func (c *Cap) detach(caller *Task) {
 		return
 	}
 	c.Hp, c.TSO = c.Descriptor.Free-abi.Word, nil
+	c.BookTo(abi.SystemCosts)
 	caller.calls = append(caller.calls, call{t, t.Task != 0, c, !c.RT.migrates(t)})
 	t.Task = abi.AddrOf(caller)
 	if t.Flags |= abi.Paused; t.Has(abi.Promised) {
