@@ -6,7 +6,7 @@ GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lin
 # ARGS goes to the benchmark driver as it is, $ signs and all.
 override ARGS := $(value ARGS)
 
-.PHONY: spindle demo test test-ghc96 soak lint bench bench-cliffs bench-pauses bench-heap qemu-placement clean toolchain
+.PHONY: spindle demo test test-ghc96 soak lint bench bench-cliffs bench-pauses bench-ghc bench-heap qemu-placement clean toolchain
 
 # Builds the command as ./spindle.
 spindle:
@@ -25,6 +25,7 @@ demo: spindle toolchain
 	build/demo/tickets +RTS --replay=build/demo/tickets.schedule; test $$? = 1
 
 test: toolchain
+	@scripts/need ghc-prof
 	@scripts/need chromium
 	@scripts/need libghc-ghc-events-dev
 	@scripts/need cabal-install
@@ -58,6 +59,11 @@ bench-cliffs: toolchain
 # Measures pauses with 400 MB live.
 bench-pauses: toolchain
 	go run ./internal/bench/driver pauses $(ARGS)
+
+# Compares GHC on Spindle with GHC on its own runtime.
+bench-ghc: toolchain
+	go build -o build/spindle ./cmd/spindle
+	go run ./internal/bench/driver ghc $(ARGS)
 
 # Compares spindle heap with hp2ps on a profile of 100 MB.
 bench-heap: toolchain

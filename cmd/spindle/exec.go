@@ -33,7 +33,7 @@ PROGRAM may be ghc itself. Everything after it goes to the program, +RTS options
 			if err != nil {
 				return fmt.Errorf("cannot run %s: %w", args[0], errors.Unwrap(err))
 			}
-			t, err := toolchain.Find()
+			t, err := toolchain.FindQuickly()
 			if err != nil {
 				return err
 			}
@@ -60,7 +60,7 @@ func ghciCommand() *cobra.Command {
 			if slices.Equal(args, []string{"--help"}) || slices.Equal(args, []string{"-h"}) {
 				return cmd.Help()
 			}
-			t, err := toolchain.Find()
+			t, err := toolchain.FindQuickly()
 			if err != nil {
 				return err
 			}

@@ -93,6 +93,14 @@ func Load(dir, name string) (*Program, error) {
 	return p, nil
 }
 
+// Sources names the program's source files, from its folder.
+func (p *Program) Sources() []string {
+	if p.c == "" {
+		return []string{p.Name + ".hs"}
+	}
+	return []string{p.Name + ".hs", p.Name + ".c"}
+}
+
 // CheckStatus reports an exit status that the program should not end with.
 func (p *Program) CheckStatus(status int) error {
 	if !slices.Contains(p.statuses, status) {

@@ -80,6 +80,19 @@ func Find() (*Toolchain, error) {
 	return New(c)
 }
 
+// FindQuickly is [Find] by [ghc.FindRemembered].
+func FindQuickly() (*Toolchain, error) {
+	cache, err := CacheDir()
+	if err != nil {
+		return nil, err
+	}
+	c, err := ghc.FindRemembered(filepath.Join(cache, "compilers"))
+	if err != nil {
+		return nil, err
+	}
+	return New(c)
+}
+
 // CheckPlatform says why Spindle cannot work on this machine or with code from
 // c, whatever c's version.
 func CheckPlatform(c *ghc.Compiler) error {

@@ -1,5 +1,5 @@
 // Driver is what make bench runs, from the root of the checkout. With the first
-// argument cliffs or pauses, it is make bench-cliffs or make bench-pauses.
+// argument cliffs, pauses or ghc, it is make bench-cliffs and so on.
 package main
 
 import (
@@ -55,6 +55,8 @@ func run(ctx context.Context, args []string) error {
 			return cliffs(ctx, args[1:])
 		case "pauses":
 			return pauses(ctx, args[1:])
+		case "ghc":
+			return compiler(ctx, args[1:])
 		}
 	}
 	return throughput(ctx, args)

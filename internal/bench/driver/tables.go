@@ -6,12 +6,15 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/bench"
+	"github.com/spindle-rts/spindle/internal/program"
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // cliffs is make bench-cliffs.
@@ -80,4 +83,36 @@ func pauses(ctx context.Context, args []string) error {
 	fmt.Printf("GHC %s, -O2 -threaded, %d CPUs, median of %d. A pause is a request that takes over %d µs by the program's clock.\n\n",
 		builder.Toolchain.GHC.Version, runtime.NumCPU(), *runs, bench.PauseMicroseconds)
 	return bench.MeasurePauses(ctx, os.Stdout, builder, meter, p, *runs)
+}
+
+// compiler is make bench-ghc, which has built the spindle command.
+func compiler(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("bench-ghc", flag.ExitOnError)
+	only := flags.String("only", "", "compile the programs whose names match this `regexp`")
+	runs := flags.Int("runs", 1, "builds of each program on each runtime; the median counts")
+	if err := parse(flags, args, runs); err != nil {
+		return err
+	}
+	filter, filterErr := regexp.Compile(*only)
+	programs, loadErr := program.LoadDir("testdata/conformance")
+	spindle, pathErr := filepath.Abs("build/spindle")
+	if err := errors.Join(filterErr, loadErr, pathErr); err != nil {
+		return err
+	}
+	if programs = slices.DeleteFunc(programs, func(p *program.Program) bool { return !filter.MatchString(p.Name) }); len(programs) == 0 {
+		return fmt.Errorf("no program matches %q", *only)
+	}
+	builder, meter, cleanUp, err := setUp(ctx, nil, 5*time.Minute)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+	if _, err := builder.Toolchain.For(rtsbuild.Dynamic).LinkDir(ctx); err != nil {
+		return err
+	}
+
+	ghc := builder.Toolchain.GHC
+	fmt.Printf("GHC %s, %d programs, %d CPUs, median of %d\n\n", ghc.Version, len(programs), runtime.NumCPU(), *runs)
+	return bench.MeasureCompilers(ctx, os.Stdout, meter, programs,
+		[]bench.Compiler{{Name: "stock", Command: []string{ghc.Path}}, {Name: "Spindle", Command: []string{spindle, "exec", "ghc"}}}, *runs)
 }

@@ -136,6 +136,8 @@ func newCAF(t *sched.Task, a args) abi.Addr {
 		collector.Stable.Lock.Lock()
 		collector.KeptCAFs = append(collector.KeptCAFs, caf)
 		collector.Stable.Lock.Unlock()
+	} else if hole != 0 {
+		collector.SomeCAFUnkept = true
 	}
 	return abi.Addr(hole)
 }

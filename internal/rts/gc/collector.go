@@ -81,6 +81,9 @@ type Collector struct {
 
 	// KeptCAFs are roots, for programs that load code later.
 	KeptCAFs []abi.Closure
+	// SomeCAFUnkept is set once a CAF that is not among them has been entered. Until then
+	// static closures lead to nothing else, and need no tracing.
+	SomeCAFUnkept bool
 
 	threads, weaks generations
 	// arrays lists the old boxed arrays that are not frozen and clean.
@@ -156,7 +159,11 @@ func (c *Collector) Collect(world World, plan Plan) *Outcome {
 	c.Stable.roots(w, plan.Major)
 	if plan.Major {
 		for _, caf := range c.KeptCAFs {
-			w.markStatic(caf)
+			if c.keepsEveryCAF() {
+				w.scanStatic(caf, caf.Info())
+			} else {
+				w.markStatic(caf)
+			}
 		}
 	}
 	c.lead(w)

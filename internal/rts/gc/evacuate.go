@@ -225,10 +225,14 @@ func (w *worker) staticDone(q abi.Closure) bool {
 	return link == w.epoch || link&3 == 3
 }
 
+func (c *Collector) keepsEveryCAF() bool { return !c.SomeCAFUnkept && len(c.KeptCAFs) > 0 }
+
 // markStatic keeps the CAFs that q can reach. Two workers may both scan q,
 // which does no harm.
 func (w *worker) markStatic(q abi.Closure) {
-	w.loop.know(q)
+	if w.loop.know(q); w.c.keepsEveryCAF() {
+		return
+	}
 	if link := q.StaticLink(); link != 0 && link.Load() != w.epoch {
 		link.Store(w.epoch)
 		w.objects = host.Append(w.objects, q)
@@ -250,7 +254,7 @@ func (c *Collector) Locate(p abi.Closure) (_ abi.Closure, alive bool) { return c
 
 // Unreached reports a static closure whose CAFs this collection has not kept.
 func (c *Collector) Unreached(q abi.Closure) bool {
-	return c.plan.Major && !q.InHeap() && !c.leader.staticDone(q)
+	return c.plan.Major && !c.keepsEveryCAF() && !q.InHeap() && !c.leader.staticDone(q)
 }
 
 // locate follows p through copies and indirections.
