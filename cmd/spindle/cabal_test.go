@@ -107,9 +107,9 @@ func TestCabalRun(t *testing.T) {
 	require.Equal(t, 2, o.status, o.stderr)
 	require.Contains(t, o.stderr, "name a test suite")
 
-	o = u.try("spindle", "cabal", "build", "--enable-executable-dynamic")
-	require.Equal(t, 1, o.status)
-	require.Contains(t, o.stderr, "dynamic linking is not supported")
+	for _, way := range []string{"--enable-executable-dynamic", "--enable-profiling"} {
+		require.Contains(t, u.must("spindle", "cabal", "run", "-v0", way, "echo", "--", "+RTS", "--info"), `"spindle"`, way)
+	}
 }
 
 func TestCabalSharesTheStore(t *testing.T) {

@@ -122,9 +122,8 @@ func TestStockRuntimeSlippedInIsCaught(t *testing.T) {
 func TestUnsupportedWaysGetOneSentence(t *testing.T) {
 	u := newcomer(t)
 	u.write("Main.hs", hello)
-	for _, flag := range []string{"-prof", "-dynamic", "-ticky", "-shared", "-staticlib"} {
-		u.refused("not supported yet; ", "ghc", flag, "Main.hs")
-	}
+	u.refused("not supported yet; ", "ghc", "-staticlib", "Main.hs")
+	u.refused("not supported yet; ", "ghc", "-prof", "-dynamic", "Main.hs")
 	assert.NoFileExists(t, u.path("Main"))
 }
 

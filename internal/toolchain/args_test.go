@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 func parse(t *testing.T, args string) *CommandLine {
@@ -41,19 +43,19 @@ func TestMayLink(t *testing.T) {
 	}
 }
 
-func TestRefusal(t *testing.T) {
-	for args, flag := range map[string]string{
-		"-threaded -debug -eventlog": "",
-		"-dynamic-too":               "",
-		"-dynamic -static":           "",
-		"-optl -shared":              "",
-		"-static -dynamic":           "-dynamic",
-		"-prof -static":              "-prof",
-		"-ticky":                     "-ticky",
-		"-dynamic -shared":           "-shared",
-		"-staticlib":                 "-staticlib",
+func TestVariant(t *testing.T) {
+	for args, want := range map[string]rtsbuild.Variant{
+		"-threaded -debug -eventlog -ticky": rtsbuild.Static,
+		"-dynamic-too":                      rtsbuild.Static,
+		"-dynamic -static":                  rtsbuild.Static,
+		"-optl -shared":                     rtsbuild.Static,
+		"-static -dynamic":                  rtsbuild.Dynamic,
+		"-shared":                           rtsbuild.Dynamic,
+		"-prof -static":                     rtsbuild.Profiled,
 	} {
-		assert.Equal(t, refusals[flag], parse(t, args+" A.hs").refusal(), args)
+		line := parse(t, args+" A.hs")
+		assert.Equal(t, want, line.Variant(), args)
+		assert.Empty(t, line.refusal(), args)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spindle-rts/spindle/internal/ghc"
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // standIn returns a toolchain with an empty cache, whose runtime is made by build.
@@ -24,10 +25,7 @@ func standIn(t *testing.T, build func(dir string) error) (*Toolchain, *strings.B
 	tc.CacheDir, tc.Progress = t.TempDir(), progress
 	tc.source = runtimeSource{
 		fingerprint: "one",
-		build:       func(_ context.Context, _ *ghc.Compiler, dir string) error { return build(dir) },
-		linkInputs: func(threaded bool) []string {
-			return map[bool][]string{false: {"plain.o"}, true: {"threaded.o"}}[threaded]
-		},
+		build:       func(_ context.Context, _ *ghc.Compiler, _ rtsbuild.Variant, dir string) error { return build(dir) },
 	}
 	return tc, progress
 }
@@ -108,14 +106,14 @@ func TestLinkDirAnswersToEveryStockName(t *testing.T) {
 			assert.FileExists(t, filepath.Join(dir, library.Name()))
 		}
 	}
-	scripts := map[string]string{"libHSrts-1.0.2.a": `GROUP("plain.o"`, "libHSrts-1.0.2_thr_debug.a": `GROUP("threaded.o"`}
+	scripts := map[string]string{"libHSrts-1.0.2.a": `GROUP("spindle.o" "single.o"`, "libHSrts-1.0.2_thr_debug.a": `GROUP("spindle.o" "threaded.o"`}
 	if tc.GHC.Version == "9.0.2" { // whose folder has more ways, under shorter names
 		scripts = map[string]string{
-			"libHSrts.a":               `GROUP("plain.o"`,
-			"libHSrts_l.a":             `GROUP("plain.o"`,
-			"libHSrts_thr_debug.a":     `GROUP("threaded.o"`,
-			"libHSrts_thr_p.a":         "profiling builds are not supported",
-			"libHSrts_thr-ghc9.0.2.so": "dynamic linking is not supported",
+			"libHSrts.a":               `GROUP("spindle.o" "single.o"`,
+			"libHSrts_l.a":             `GROUP("spindle.o" "single.o"`,
+			"libHSrts_thr_debug.a":     `GROUP("spindle.o" "threaded.o"`,
+			"libHSrts_thr_p.a":         "for another way of linking",
+			"libHSrts_thr-ghc9.0.2.so": "for another way of linking",
 		}
 	}
 	for name, want := range scripts {

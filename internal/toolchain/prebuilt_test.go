@@ -20,14 +20,15 @@ func TestPrebuiltRuntimeIsUsedOnlyIfItMatches(t *testing.T) {
 			old := tc.prebuiltDir()
 			return errors.Join(anotherGHC(tc), os.Rename(old, tc.prebuiltDir()))
 		},
-		"objects have changed": func(tc *Toolchain) error { return os.Truncate(filepath.Join(tc.prebuiltDir(), "plain.o"), 1) },
+		"objects have changed": func(tc *Toolchain) error { return os.Truncate(filepath.Join(tc.prebuiltDir(), "single.o"), 1) },
 		"threaded.o: no such":  func(tc *Toolchain) error { return os.Remove(filepath.Join(tc.prebuiltDir(), "threaded.o")) },
 		"end of JSON":          func(tc *Toolchain) error { return os.Truncate(filepath.Join(tc.prebuiltDir(), manifestName), 1) },
 	} {
 		t.Run(complaint, func(t *testing.T) {
 			content := []byte("prebuilt")
 			tc, progress := standIn(t, func(dir string) error {
-				return errors.Join(os.WriteFile(filepath.Join(dir, "plain.o"), content, 0o666), os.WriteFile(filepath.Join(dir, "threaded.o"), content, 0o666))
+				return errors.Join(os.WriteFile(filepath.Join(dir, "spindle.o"), content, 0o666),
+					os.WriteFile(filepath.Join(dir, "single.o"), content, 0o666), os.WriteFile(filepath.Join(dir, "threaded.o"), content, 0o666))
 			})
 			tc.prebuilt = t.TempDir()
 			require.NoError(t, tc.Prebuild(t.Context()))
@@ -37,7 +38,7 @@ func TestPrebuiltRuntimeIsUsedOnlyIfItMatches(t *testing.T) {
 			linked := func() string {
 				dir, err := tc.LinkDir(t.Context())
 				require.NoError(t, err)
-				data, err := os.ReadFile(filepath.Join(dir, "plain.o"))
+				data, err := os.ReadFile(filepath.Join(dir, "single.o"))
 				require.NoError(t, err)
 				return string(data)
 			}

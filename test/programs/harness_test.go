@@ -29,7 +29,6 @@ var (
 	capsFlag   = flag.String("caps", "1,2,8", "capability counts to run at; the first also with heap verification")
 	linkedAs   = flag.String("variant", "", "link the programs as dynamic or as profiled")
 	extraFlags = flag.String("rts", "", "more RTS flags for every run, after the program's own")
-	runPending = flag.Bool("pending", false, "also run the programs that wait for a feature")
 	hangLimit  = flag.Duration("hang", 3*time.Minute, "kill a program that runs longer than this")
 )
 

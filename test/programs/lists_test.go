@@ -1,9 +1,5 @@
 package programs
 
-// pending lists the programs that wait for a feature the runtime lacks. They
-// run on the stock runtime, and with -pending.
-var pending = map[string]string{}
-
 // threadedOnly lists the programs that need -threaded.
 var threadedOnly = []string{
 	"conc-capabilities",

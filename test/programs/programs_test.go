@@ -68,9 +68,6 @@ func TestPrograms(t *testing.T) {
 	require.NoError(t, err)
 	for _, p := range loadPrograms(t) {
 		t.Run(p.Name, func(t *testing.T) {
-			if feature, ok := pending[p.Name]; ok && !*onStock && !*runPending {
-				t.Skip("waits for " + feature)
-			}
 			t.Parallel()
 			for _, v := range variantsOf(p.Name) {
 				t.Run(v.name, func(t *testing.T) { check(t, p, v) })
@@ -121,7 +118,7 @@ func TestListsNameRealPrograms(t *testing.T) {
 		assert.NotContains(t, names, p.Name, "programs share one build folder, so names must differ")
 		names = append(names, p.Name)
 	}
-	for _, key := range slices.Concat(threadedOnly, unthreadedOnly, slices.Collect(maps.Keys(pending)), slices.Collect(maps.Keys(stockFaults))) {
+	for _, key := range slices.Concat(threadedOnly, unthreadedOnly, slices.Collect(maps.Keys(stockFaults))) {
 		name, _, _ := strings.Cut(key, "/")
 		assert.Contains(t, names, name)
 	}
