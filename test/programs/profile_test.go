@@ -179,7 +179,7 @@ func TestProfiledChildrenHaveTheirOwnFiles(t *testing.T) {
 // A few programs stand for the rest, which -variant runs in the same way.
 func TestOtherVariants(t *testing.T) {
 	skipOnStock(t)
-	for _, name := range []string{"core-apply-patterns", "conc-frozen-thunks", "conc-stm-semantics", "ffi-bound-threads", "os-fork-process", "ext-compact"} {
+	for _, name := range []string{"core-apply-patterns", "conc-frozen-thunks", "conc-blackhole", "conc-stm-semantics", "ffi-bound-threads", "os-fork-process", "ext-compact"} {
 		for _, linked := range []rtsbuild.Variant{rtsbuild.Dynamic, rtsbuild.Profiled} {
 			t.Run(name+"/"+string(linked), func(t *testing.T) {
 				t.Parallel()

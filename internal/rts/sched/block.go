@@ -150,7 +150,7 @@ func (c *Cap) AwaitHole(hole abi.Closure) abi.Addr {
 	c.Push(abi.Addr(abi.Sym.EnterFrame))
 	// Claiming may find that the thread has other work to wait for instead.
 	code := c.Claim()
-	if abi.Frame(c.Sp).Updatee() != hole {
+	if top := abi.Frame(c.Sp); top.Info() != abi.Sym.EnterFrame || top.Slot(1).Closure() != hole {
 		return code
 	}
 	holes := &c.Config.Holes
