@@ -88,6 +88,9 @@ func TestSharedLibraryInACProgram(t *testing.T) {
 	u.must(u.tc.GHC.CC, "-o", "host", "host.c", "-ldl")
 	u.env = append(u.env, "SPINDLE_RTS=--seed=1")
 	assert.Equal(t, "5050\n", u.must("timeout", "50", "./host", "./library.so"))
+
+	u.must("spindle", "ghc", "-v0", "-dynamic", "-threaded", "-no-hs-main", "-o", "linked", "linked.c", "-optl./library.so")
+	assert.Equal(t, "55\n", u.must("timeout", "50", "./linked"))
 }
 
 func TestGHCOnSpindleRunsSplices(t *testing.T) {
@@ -100,6 +103,7 @@ import Power
 main :: IO ()
 main = print ($(lift (power 10)), $(runIO (readFile "/proc/self/maps") >>= lift . isInfixOf "libspindle"))
 `)
-	u.must("spindle", "exec", "ghc", "-v0", "-j2", "Main.hs")
+	o := u.try("spindle", "exec", "ghc", "-v0", "-Rghc-timing", "-j2", "Main.hs")
+	assert.Regexp(t, `\A<<ghc: \d+ bytes.*:ghc>>\n\z`, o.stderr, "GHC asks for this by writing to RtsFlags")
 	assert.Equal(t, "(1024,True)\n", u.must("./Main"))
 }

@@ -123,8 +123,6 @@ func collect(t *sched.Task, a args) abi.Addr {
 
 func setCapabilities(t *sched.Task, a args) abi.Addr {
 	t.SetCapabilities(int(a[0]))
-	t.RT.Options.Capabilities = int(a[0])
-	t.RT.Options.Store(rtsFlags())
 	t.RunIO(abi.Sym.CapabilitiesChanged)
 	return 0
 }

@@ -46,6 +46,14 @@ func (k *collection) configure(o *flags.Options) {
 	}
 }
 
+// ReloadOptions acts on what the program has written to RtsFlags, as GHC does for -H and
+// -Rghc-timing. The world is stopped.
+func (rt *Runtime) ReloadOptions() {
+	rt.Options.Load(abi.Sym.RtsFlags.Bytes(flags.RtsFlagsSize))
+	rt.collection.configure(rt.Options)
+	rt.stats.SetLevel(rt.Options.Stats)
+}
+
 // Collect collects the heap. If another task does so first, that is enough
 // unless insist is set. The task holds a capability with no thread loaded.
 func (t *Task) Collect(major, insist bool) {
@@ -88,6 +96,7 @@ func (t *Task) RunCFinalizers(calls []gc.CCall) {
 
 func (t *Task) collectStopped(major bool) *gc.Outcome {
 	rt, c, k := t.RT, t.Cap, &t.RT.collection
+	rt.ReloadOptions()
 	timed := rt.Options.Stats != stats.None || rt.GCDoneHook != 0
 	if timed {
 		k.report.Start = Now()
@@ -264,7 +273,7 @@ func (t *Task) End() {
 	rt.mu.Lock() // the monitor must send no more SIGPIPE
 	rt.ended.Store(true)
 	rt.mu.Unlock()
-	if rt.Options.Stats > stats.Collect || rt.Events != nil {
+	if rt.ReloadOptions(); rt.Options.Stats > stats.Collect || rt.Events != nil {
 		t.RunCFinalizers(t.collectStopped(true).CFinalizers)
 	}
 	t.RunCFinalizers(rt.Collector.TakeCFinalizers())

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/flags"
 	"github.com/spindle-rts/spindle/internal/rts/gc"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
@@ -181,6 +182,9 @@ func (rt *Runtime) Recruit(n int) {
 func (t *Task) SetCapabilities(n int) {
 	rt := t.RT
 	t.StopWorld()
+	rt.ReloadOptions()
+	rt.Options.Capabilities = n
+	rt.Options.Store(abi.Sym.RtsFlags.Bytes(flags.RtsFlagsSize))
 	rt.mu.Lock()
 	rt.resize(n)
 	rt.mu.Unlock()
