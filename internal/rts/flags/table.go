@@ -67,7 +67,7 @@ var heapFlags = []flag{
 			o.MinOldSet = true
 			return setHeapSize(&o.MinOld, v, blockSize)
 		}},
-	{name: "-F", value: "<factor>", help: "Collect the old generation when it has grown by this factor",
+	{name: "-F", value: "<factor>", help: "Collect the old generation when it has grown by this factor (default: 3, falling towards 2 above 64 MB)",
 		set: func(o *Options, v string) error {
 			o.OldFactorSet = true
 			return setFactor(&o.OldFactor, orZero(v))

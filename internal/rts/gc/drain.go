@@ -96,3 +96,24 @@ var payloadOffset = func() (table [256]uint8) {
 
 // A copied object's header is its new address plus one.
 const forwarded = 1
+
+// lookAhead is how far ahead a walk over a list of objects prefetches.
+const lookAhead = 6
+
+// PrefetchThreads prepares for a walk over the stacks of the threads, of which the first is next.
+func PrefetchThreads(threads []*abi.TSO) {
+	if len(threads) > 3*lookAhead {
+		far, stack := threads[3*lookAhead].Closure(), threads[lookAhead].Stack
+		prefetch(far)
+		prefetch(far + 96)
+		prefetch(threads[2*lookAhead].Stack.Closure())
+		prefetch(abi.Closure(stack.Sp))
+		prefetch(abi.Closure(stack.Sp + 64))
+	}
+}
+
+func prefetchAhead(list []abi.Closure, i int) {
+	if i+lookAhead < len(list) {
+		prefetch(list[i+lookAhead])
+	}
+}

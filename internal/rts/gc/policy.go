@@ -15,6 +15,9 @@ type Policy struct {
 	MinOld      abi.Addr
 	MaxHeap     abi.Addr // zero is no limit
 	OldFactor   float64
+	// Leeway is the most by which the old generation may grow beyond OldFactor. A copying
+	// collector needs as much again as is live; this one can spend that on collecting less.
+	Leeway      abi.Addr
 	AlwaysMajor bool
 	// Verifying spaces collections out as the heap grows; see Nursery.
 	Verifying bool
@@ -85,7 +88,7 @@ func (p *Policy) Next(h *heap.Heap, major bool) Plan {
 func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 	p.live = o.Live
 	if plan.Major {
-		p.threshold = abi.Addr(float64(o.Live) * p.OldFactor)
+		p.threshold = abi.Addr(float64(o.Live)*p.OldFactor) + min(o.Live, p.Leeway)
 		p.pinnedThreshold = max(abi.Addr(float64(h.Pinned.Occupied())*p.OldFactor), o.Live/2)
 		if p.MaxHeap != 0 {
 			p.threshold = min(p.threshold, max(p.MaxHeap, o.Live+o.Live/8))

@@ -47,7 +47,10 @@ func (w *worker) current(p abi.Closure) *abi.Weak {
 func (c *Collector) keepWeaks(w *worker, weaks []abi.Closure) {
 	for round := 1; len(c.undecided) > 0; round++ {
 		before := len(c.undecided)
-		c.undecided = slices.DeleteFunc(c.undecided, func(i int32) bool { return c.keepWeak(w, &weaks[i]) })
+		c.undecided = slices.DeleteFunc(c.undecided, func(i int32) bool {
+			prefetchAhead(weaks, int(i))
+			return c.keepWeak(w, &weaks[i])
+		})
 		w.trace()
 		if len(c.undecided) == before {
 			return
@@ -116,8 +119,8 @@ func (c *Collector) TakeCFinalizers() (calls []CCall) {
 func (c *Collector) reviveThreads(w *worker) bool {
 	o := &c.outcome
 	threads := c.threads.take(c.plan.Major)
-	for _, t := range threads {
-		if c.Survivor(t) == 0 && !t.TSO().Done() {
+	for i, t := range threads {
+		if prefetchAhead(threads, i); c.Survivor(t) == 0 && !t.TSO().Done() {
 			o.Deadlocked = host.Append(o.Deadlocked, t.TSO())
 		}
 	}

@@ -113,6 +113,12 @@ func (w *worker) trace() {
 		if last < 0 {
 			return
 		}
+		if last >= 2*lookAhead {
+			prefetch(w.objects[last-2*lookAhead])
+			if next := w.objects[last-lookAhead]; next.Info() == abi.Sym.Stack {
+				prefetch(abi.Closure(next.Stack().Sp))
+			}
+		}
 		object := w.objects[last]
 		w.objects = w.objects[:last]
 		w.scan(object)

@@ -22,13 +22,15 @@ var constants = map[string]uint64{
 	"PROFILED": abi.ProfileWords / 2, "GHC_VERSION": abi.GHCVersion, "INFO_LAYOUT": -abi.InfoLayoutAt, "EPOCH": sched.Epoch, "MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
 	"UNMASKED": uint64(abi.Unmasked), "MASKED": uint64(abi.MaskedInterruptible), "UNINTERRUPTIBLE": uint64(abi.MaskedUninterruptible),
 	"ALLOC_LIMITED": abi.AllocLimited, "IN_TRANSACTION": abi.InTransaction, "PROMISED": abi.Promised, "PAUSED": abi.Paused,
+	"UNCLAIMED": abi.Unclaimed, "URGENT": abi.Urgent, "PINNED": abi.Pinned, "RUNNABLE": uint64(abi.Runnable), "RUNNING": uint64(abi.Running),
+	"TAKING_MVAR": uint64(abi.TakingMVar), "PUTTING_MVAR": uint64(abi.PuttingMVar), "READING_MVAR": uint64(abi.ReadingMVar),
 	"TSO_ID": uint64(abi.TSOIDOffset), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,
 	"WANTS_SIGNALS": sched.WantsSignals, "WANTS_BACKSTOP": sched.WantsBackstop, "WANTS_MAJOR": sched.WantsMajor,
 	"EVAL_MASKED_IO": capi.EvalMaskedIO, "EVAL_PURE": capi.EvalPure, "EVAL_LAZY_IO": capi.EvalLazyIO, "EVAL_STRICT_IO": capi.EvalStrictIO,
 }
 
 var structs = []any{
-	abi.Machine{}, abi.TSO{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
+	abi.Machine{}, abi.TSO{}, abi.Stack{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
 	abi.Weak{}, abi.CFinalizer{}, abi.Compact{}, abi.CompactFrame{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{},
 	provenance.Module{}, provenance.Record{}, provenance.Provenance{}, abi.CostCentre{}, abi.CostStack{}, abi.CostEdge{}, ticky.Closure{},
 }
@@ -63,6 +65,7 @@ func fieldsOf(t reflect.Type, prefix string, base uintptr) (fields []field) {
 }
 
 func writeHeader(o *output) {
+	maps.Copy(constants, sched.ShortcutLayout())
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		o.line("#define SP_%s %d", name, constants[name])
 	}

@@ -65,7 +65,7 @@ func Requests() []sched.Request {
 
 		point(schedule.Fork, "stg_forkzh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Fork(c.Arg(0), -1).Closure()) }),
 		point(schedule.Fork, "stg_forkOnzh", "np", forkOn),
-		primop("stg_yieldzh", "", (*sched.Cap).Yield),
+		primop("sp_yield", "", (*sched.Cap).Yield),
 		point(schedule.ThrowTo, "stg_killThreadzh", "pp", func(c *sched.Cap) abi.Addr { return c.ThrowTo(c.Arg(0).TSO(), c.Arg(1)) }),
 		primop("sp_raise", "p", raise),
 		primop("stg_threadStatuszh", "p", threadStatus),

@@ -17,9 +17,10 @@ type Cap struct {
 	RT *Runtime
 	No int
 
-	task     *Task // owner, for the owner's own use
-	request  int   // the one being handled
-	sliceEnd abi.Addr
+	task      *Task // owner, for the owner's own use
+	shortcuts bool
+	request   int // the one being handled
+	sliceEnd  abi.Addr
 	// ran lists the threads that are Unclaimed.
 	ran   []*abi.TSO
 	woken []*abi.TSO

@@ -31,10 +31,15 @@ type collection struct {
 // that would each trace all its static closures for nothing.
 const defaultMinOld = 4 << 20
 
+const defaultLeeway = 64 << 20
+
 func (k *collection) configure(o *flags.Options) {
 	p := &k.policy
 	p.FixedBudget, p.MaxHeap, p.OldFactor = abi.Addr(o.LargeAllocLimit), abi.Addr(o.MaxHeap), o.OldFactor
 	p.AlwaysMajor, p.Verifying = o.Generations == 1, o.Verify
+	if p.Leeway = defaultLeeway; o.OldFactorSet {
+		p.Leeway = 0
+	}
 	if o.NurserySet {
 		p.FixedNursery = abi.Addr(o.Nursery)
 	}
@@ -179,7 +184,8 @@ func (c *Cap) emitCollection() {
 // claimAll claims for every thread that has run since the last collection.
 func (c *Cap) claimAll() {
 	for _, other := range c.RT.caps {
-		for _, t := range other.ran {
+		for i, t := range other.ran {
+			gc.PrefetchThreads(other.ran[i:])
 			if t.Flags &^= abi.Unclaimed; !t.Done() {
 				c.Context.Claim(t, thread.ClaimOptions{Squeeze: true, Restart: t.State == abi.Runnable})
 			}

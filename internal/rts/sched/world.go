@@ -240,6 +240,9 @@ func (rt *Runtime) resize(n int) {
 		rt.cpus = host.Processors() // one capability is not worth reading the quota for
 	}
 	rt.enabled = n
+	for _, c := range rt.caps {
+		c.allowShortcuts()
+	}
 	*abi.Sym.EnabledCapabilities.Uint32(), *abi.Sym.Capabilities.Uint32() = uint32(rt.Capabilities()), uint32(max(len(rt.caps), rt.Capabilities()))
 	rt.updateHungry()
 }
