@@ -15,7 +15,20 @@ import (
 
 // TestAgainstStock gives the same options to Parse and to the stock runtime.
 // Both must refuse them, or both must leave the same bytes in RtsFlags.
+// supportEverything lets a test see what a flag will do once its feature exists.
+func supportEverything(t *testing.T) {
+	for _, s := range table {
+		for i := range s.flags {
+			if f := &s.flags[i]; f.status == notYet {
+				f.status = acts
+				t.Cleanup(func() { f.status = notYet })
+			}
+		}
+	}
+}
+
 func TestAgainstStock(t *testing.T) {
+	supportEverything(t)
 	if out, err := exec.Command("ghc", "--numeric-version").Output(); err != nil || string(out) != "9.0.2\n" {
 		t.Skip("needs GHC 9.0.2, whose layout is the one checked in")
 	}
