@@ -89,7 +89,7 @@ func TestSharedLibraryInACProgram(t *testing.T) {
 	u.env = append(u.env, "SPINDLE_RTS=--seed=1")
 	assert.Equal(t, "5050\n", u.must("timeout", "50", "./host", "./library.so"))
 
-	u.must("spindle", "ghc", "-v0", "-dynamic", "-threaded", "-no-hs-main", "-o", "linked", "linked.c", "-optl./library.so")
+	u.must("spindle", "ghc", "-v0", "-dynamic", "-threaded", "-no-hs-main", "-o", "linked", "linked.c", "-optl./library.so", "-optl-Wl,-rpath,$ORIGIN")
 	assert.Equal(t, "55\n", u.must("timeout", "50", "./linked"))
 }
 
