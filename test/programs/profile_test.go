@@ -72,7 +72,8 @@ func ownStacks(t *testing.T, text string) map[string]costNode {
 
 func TestCostCentresAgreeWithStock(t *testing.T) {
 	ours, stock := profiled(t)
-	got, want := ownStacks(t, ours.profile(t, "stacks", "-pj", ".prof")), ownStacks(t, stock.profile(t, "stacks", "-pj", ".prof"))
+	// Without its timer, nothing in stock's run is left to chance.
+	got, want := ownStacks(t, ours.profile(t, "stacks", "-pj", ".prof")), ownStacks(t, stock.profile(t, "stacks", "-pj -V0", ".prof"))
 	require.Greater(t, len(want), 20)
 	assert.Len(t, got, len(want))
 	for path, n := range want {
@@ -203,7 +204,9 @@ func TestTickyCountsAgreeWithStock(t *testing.T) {
 	counts := func(runtime program.Runtime) []string {
 		file := filepath.Join(t.TempDir(), "counts")
 		subject{exe: build(t, p, program.Way{Runtime: runtime})}.succeed(t, "stacks", "-r"+file)
-		return regexp.MustCompile(`(?m)^( +\d+){4} .*Main.*$|^ +\d+ (ALLOC_CON_ctr|KNOWN_CALL_ctr|RET_NEW_hst_2)$`).FindAllString(readFile(t, file), -1)
+		// The width of stock's columns depends on its version.
+		text := regexp.MustCompile(` +`).ReplaceAllString(readFile(t, file), " ")
+		return regexp.MustCompile(`(?m)^( \d+){4} .*Main.*$|^ \d+ (ALLOC_CON_ctr|KNOWN_CALL_ctr|RET_NEW_hst_2)$`).FindAllString(text, -1)
 	}
 	want := counts(program.Stock)
 	require.Greater(t, len(want), 10)

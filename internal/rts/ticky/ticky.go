@@ -30,7 +30,7 @@ func Report(command []string, entries *Closure, counters abi.Addr) []byte {
 	text := fmt.Appendf(nil, "%s\n\nAll allocation numbers are in bytes.\n\n%s\n\n", strings.Join(command, " "), rule)
 	text = fmt.Appendf(text, "%11s%11s%11s  %-23s %s\n%s\n", "Entries", "Alloc", "Alloc'd", "Non-void Arguments", "STG Name", strings.Repeat("-", 80))
 	for e := entries; e != nil; e = e.Next {
-		text = fmt.Appendf(text, "%11d%11d%11d %3d %-20.20s %s\n", e.Entries, e.Causes, e.Own, e.Arity, e.Kinds.CString(), e.Name.CString())
+		text = fmt.Appendf(text, "%11d%11d%11d %3d %-20s %s\n", e.Entries, e.Causes, e.Own, e.Arity, e.Kinds.CString(), e.Name.CString())
 	}
 	text = fmt.Appendf(text, "\n%s\n", rule)
 	for ; abi.At[Counter](counters).Name != 0; counters += abi.SizeOf[Counter]() {
