@@ -35,6 +35,8 @@ func TestProcess(t *testing.T) {
 		{name: "address-limit", script: `ulimit -v 2097152 && exec "$0" allocate +RTS -N2`},
 		{name: "address-limit-unthreaded", script: `ulimit -v 2097152 && exec "$0" allocate`, unthreaded: true},
 		{name: "no-migration", script: `exec "$0" no-migration +RTS -N4 -qm`},
+		{name: "pager", script: `exec "$0" pager +RTS -N1`, ownPromise: true},
+		{name: "no-pager-without-a-spare-processor", script: `exec "$0" pager +RTS -N`, ownPromise: true},
 		{name: "stop-and-continue", script: `exec "$0" stop +RTS -N2`, ownPromise: true},
 		{name: "idle-workers-retire", script: `exec "$0" retire +RTS -N2 --worker-idle=0.2`, ownPromise: true},
 	} {

@@ -3,9 +3,10 @@
 import Control.Concurrent
 import Control.Exception
 import Control.Monad
-import Data.List (sort)
+import Data.List (isPrefixOf, sort)
 import Foreign hiding (void)
 import Foreign.C
+import GHC.Conc (getNumProcessors)
 import System.Directory
 import System.Environment
 import System.Exit
@@ -44,6 +45,28 @@ threadNames = threadIds >>= fmap concat . mapM (\t -> handle gone (nameOf t))
     gone :: IOException -> IO [String]
     gone _ = pure []
 
+-- Builds 240 MB of small objects, and looks at the process while they are live.
+{-# NOINLINE withLargeHeap #-}
+withLargeHeap :: Int -> IO () -> IO ()
+withLargeHeap first look = do
+  let cells = [first .. first + 5999999]
+  _ <- evaluate (length cells)
+  look
+  expect "sum" (6000000 * first + 17999997000000) (sum cells)
+
+growAndShrink :: Int -> IO ()
+growAndShrink first = do
+  let pagers = length . filter (== "hs:pager") <$> threadNames
+  pagers >>= expect "pagers of a small heap" 0
+  spare <- (>) <$> getNumProcessors <*> getNumCapabilities
+  withLargeHeap first $ do
+    pagers >>= expect "pagers" (fromEnum spare)
+    mappings <- length . filter ("1000" `isPrefixOf`) . lines <$> readFile "/proc/self/maps"
+    unless (mappings `elem` [1 .. 8]) (fail (show mappings ++ " mappings make up the old space"))
+  replicateM_ 2 performMajorGC
+  pages <- read . (!! 1) . words <$> readFile "/proc/self/statm"
+  when (pages * 4096 > (60 * 1024 * 1024 :: Int)) (fail (show pages ++ " pages are still resident"))
+
 scene :: String -> IO ()
 scene "names" = burst 4 >> threadNames >>= mapM_ putStrLn
 scene "stop" = do
@@ -78,6 +101,9 @@ scene "allocate" = do
   performMajorGC
   mapM (`withForeignPtr` (`peekElemOff` (megabyte - 1))) blocks
     >>= expect "last bytes" (map fromIntegral [1 .. 500 :: Int] :: [Word8])
+scene "pager" = do
+  growAndShrink 1000
+  forkProcess (growAndShrink 2000) >>= getProcessStatus True False >>= expect "child" (Just (Exited ExitSuccess))
 scene "no-stdin" = do
   -- With -threaded, base's I/O manager has taken the number.
   unless rtsSupportsBoundThreads $

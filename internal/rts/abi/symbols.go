@@ -159,6 +159,7 @@ type Symbols struct {
 	GateCall            Addr `sym:"sp_gate_call"`
 	Park                Addr `sym:"sp_park"`
 	StartTask           Addr `sym:"sp_start_task"`
+	StartPager          Addr `sym:"sp_start_pager"`
 	SetArguments        Addr `sym:"setProgArgv"`
 	NextSignal          Addr `sym:"sp_next_signal"`
 	AwaitEvents         Addr `sym:"sp_await_events"`

@@ -295,8 +295,12 @@ look:
 	CMPQ CX, $const_oldSpace
 	JNE  notOld
 	PREFETCHT0 (AX)
+	PREFETCHT0 24(AX)                  // its fields may be in the next cache line
 	MARK_WORD(AX, R11)
 	PREFETCHT0 (R11)
+	SHRQ $const_lineShift, AX
+	MOVQ $const_lineBias, R11
+	PREFETCHT0 (R11)(AX*1)
 	ENQUEUE
 	JMP  next
 

@@ -40,9 +40,12 @@ type Blocks struct {
 
 	// coarse is set if holes are handed out only in aligned groups of four lines.
 	coarse bool
+	// Pager, if not nil, prepares the pages past the last block. Set it while the world is stopped.
+	Pager *host.Pager
 
 	lock      abi.Lock
 	size      abi.Addr   // of the part that has been cut into blocks
+	ordered   abi.Addr   // of the part that the pager may have prepared
 	free      []abi.Addr // taken from the end, where the lowest address is
 	holed     []abi.Addr // blocks with holes, likewise
 	handedOut []abi.Addr // pinned blocks taken since the last collection
@@ -92,6 +95,9 @@ func (s *Blocks) take(empty bool) abi.Addr {
 		s.marks.cover(s.size)
 		s.lines.cover(s.size)
 		s.blocks.cover(s.size)
+		if s.Pager != nil {
+			s.orderAhead()
+		}
 	}
 	b := blockOf(a)
 	if !b.InUse {
@@ -255,6 +261,9 @@ func (s *Blocks) SweepYoung() {
 // after Sweep, when they are in order.
 func (s *Blocks) Trim(keep abi.Addr) {
 	surplus := s.free[:max(len(s.free)-int(keep/BlockSize), 0)]
+	if len(surplus) > 0 {
+		s.releaseAhead()
+	}
 	var from, to abi.Addr
 	for _, a := range surplus {
 		b := blockOf(a)

@@ -136,6 +136,7 @@ func (t *Task) collectStopped(major bool) *gc.Outcome {
 	}
 	k.count++
 	t.collectGo(plan.Major)
+	t.fitPager()
 
 	allocated := rt.Allocated()
 	large := rt.Heap.Large.Occupied() + rt.Heap.Pinned.Occupied()

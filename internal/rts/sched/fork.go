@@ -48,6 +48,7 @@ func (t *Task) forgetOtherTasks() {
 	rt.spinning.Store(0)
 	rt.workers, rt.computing = 0, 0
 	rt.monitor.reset()
+	rt.pager, rt.Heap.Old.Pager = nil, nil
 	if s := rt.seeded; s != nil {
 		s.waits, s.active = nil, false
 	}

@@ -92,6 +92,7 @@ type Runtime struct {
 	// goHeld is set in the child of a fork that left a stuck task behind.
 	goHeld      atomic.Bool
 	placement   Placement
+	pager       *host.Pager // once its thread has been started
 	idleWorkers []*Task
 	stopper     *Task
 	insisting   []*Task      // wait their turn to be stopper
