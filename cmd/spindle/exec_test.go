@@ -34,7 +34,7 @@ main :: IO ()
 main = do
   print =<< ((,,) rtsSupportsBoundThreads <$> getArgs <*> getExecutablePath)
   print . any ("libHSrts" ` + "`isInfixOf`" + `) . filter (not . isInfixOf "empty-") . lines =<< readFile "/proc/self/maps"
-  putStr =<< readProcess "sh" ["-c", "env | grep -E 'PRELOAD|SPINDLE_EXEC'; ls -l /proc/$$/fd | grep -c runtime/; true"] ""
+  putStr =<< readProcess "sh" ["-c", "env | grep -E 'PRELOAD|SPINDLE_EXEC'; ls -l /proc/self/fd | grep -c runtime/; true"] ""
   exitWith (ExitFailure 3)
 `
 
