@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/explore"
@@ -39,7 +41,14 @@ func TestCabalExample(t *testing.T) {
 	require.NoError(t, os.RemoveAll(u.path("office/dist-spindle")))
 	u.write("cabal.project", "packages: office\n")
 
-	o := u.try("spindle", "cabal", "explore", "spec", "--json", "--shrink-time=1s", "--cabal-option=--offline", "--", "--seed=1", "--match", "different seat")
+	o := u.try("spindle", "cabal", "explore", "seats", "--shrink-time=1s")
+	require.Equal(t, 1, o.status, "%s%s", o.stdout, o.stderr)
+	require.Contains(t, o.stdout, "sold [Just 101,Just 101]")
+	if _, err := u.tc.GHC.Package("hspec"); err != nil {
+		return
+	}
+
+	o = u.try("spindle", "cabal", "explore", "spec", "--json", "--shrink-time=1s", "--cabal-option=--offline", "--", "--seed=1", "--match", "different seat")
 	require.Equal(t, 1, o.status, "%s%s", o.stdout, o.stderr)
 	require.NotContains(t, o.stderr, "PASS")
 	var report explore.Report
@@ -107,9 +116,45 @@ func TestCabalRun(t *testing.T) {
 	require.Equal(t, 2, o.status, o.stderr)
 	require.Contains(t, o.stderr, "name a test suite")
 
-	for _, way := range []string{"--enable-executable-dynamic", "--enable-profiling"} {
+	ways := []string{"--enable-executable-dynamic"}
+	if _, err := u.tc.GHC.PackageArchives("_p", "base"); err == nil {
+		ways = append(ways, "--enable-profiling")
+	}
+	for _, way := range ways {
 		require.Contains(t, u.must("spindle", "cabal", "run", "-v0", way, "echo", "--", "+RTS", "--info"), `"spindle"`, way)
 	}
+}
+
+// cabal builds for the store in a folder called dist too, and newer ones give GHC relative paths.
+func TestCabalLinksSpindleInAnyBuildFolder(t *testing.T) {
+	u, _ := cabalUser(t, "optimization: False\n")
+	u.write("echo.cabal", echoPackage)
+	u.write("Main.hs", hello)
+	require.NoError(t, os.Symlink(filepath.Dir(u.tc.GHC.Path), u.path("tools")))
+	for _, folder := range []string{"dist", "dist/build", "../outside"} {
+		assert.Contains(t, u.must("spindle", "cabal", "run", "-v0", "-w", "tools/ghc", "--builddir="+folder, "echo", "--", "+RTS", "--info"), `"spindle"`, folder)
+	}
+}
+
+// This is the recipe of docs/cabal.md.
+func TestStack(t *testing.T) {
+	u := regular(t)
+	if _, err := exec.LookPath("stack"); err != nil {
+		t.Skip("there is no stack")
+	}
+	u.dir = t.TempDir()
+	u.write("echo.cabal", echoPackage)
+	u.write("Main.hs", hello)
+	u.write("stack.yaml", "snapshot: ghc-"+u.tc.GHC.Version+"\n")
+	// With hints of its own, stack needs nothing from the network.
+	u.write("root/hints.yaml", "{}\n")
+	u.write("root/config.yaml", "system-ghc: true\ninstall-ghc: false\nglobal-hints-location:\n  filepath: hints.yaml\n")
+	require.NoError(t, os.Symlink(u.cache, u.path("cache")))
+	u.env = append(u.env, "STACK_ROOT="+u.path("root"), "SPINDLE_CACHE="+u.path("cache"), "PATH="+filepath.Dir(u.tc.GHC.Path)+":"+os.Getenv("PATH"))
+
+	u.must("stack", "--work-dir", ".stack-spindle", "build", "--ghc-options", strings.TrimSpace(u.must("spindle", "link-flags")))
+	exe := u.only(".stack-spindle/install/*/*/*/bin/echo")
+	assert.Contains(t, u.must("."+exe, "+RTS", "--info"), `"spindle"`)
 }
 
 func TestCabalSharesTheStore(t *testing.T) {

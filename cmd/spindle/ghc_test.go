@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,7 +25,7 @@ func TestTwoFirstUsesAtOnce(t *testing.T) {
 	waitB := u.start(u.command("spindle", "run", "B.hs"))
 	a, b := waitA(), waitB()
 
-	assert.Regexp(t, `\Aspindle: building the runtime[^\n]*\n\z`, a.stderr+b.stderr)
+	assert.Regexp(t, `\Aspindle: building the runtime[^\n]*\n(spindle: running the self-test[^\n]*\n)?\z`, a.stderr+b.stderr)
 	assert.Equal(t, "hello\n", b.stdout)
 	assert.Equal(t, "hello\n", u.must("./A"))
 	assert.Equal(t, outcome{}, u.try("spindle", "ghc", "-v0", "A.hs"), "later uses are silent")
@@ -123,7 +124,6 @@ func TestUnsupportedWaysGetOneSentence(t *testing.T) {
 	u := newcomer(t)
 	u.write("Main.hs", hello)
 	u.refused("not supported yet; ", "ghc", "-staticlib", "Main.hs")
-	u.refused("not supported yet; ", "ghc", "-prof", "-dynamic", "Main.hs")
 	assert.NoFileExists(t, u.path("Main"))
 }
 
@@ -157,6 +157,37 @@ main = print ($(lift (power 10)) + power 1)
 	u.must("spindle", "ghc", "-threaded", "Main.hs")
 	assert.True(t, u.isSpindle("Main"))
 	assert.Equal(t, "1026\n", u.must("./Main"))
+}
+
+// The compiler here claims to be a release that no test has met.
+func TestUntestedReleaseIsTestedOnFirstUse(t *testing.T) {
+	u := newcomer(t)
+	u.write("Main.hs", hello)
+	version := u.tc.Dialect.Series + ".99"
+	pose := func(edit string) {
+		u.write("new-ghc", fmt.Sprintf(`#!/bin/sh
+case "$*" in
+--info | *-ddump-foreign*) '%s' "$@" | sed -e '/"Project version"/s/[0-9.]\+/%s/' -e '%s' ;;
+*) exec '%[1]s' "$@" ;;
+esac
+`, u.tc.GHC.Path, version, edit))
+	}
+	u.env = append(u.env, ghc.PathVariable+"=./new-ghc")
+
+	// It shows the probe a stub that is not the one that it compiles.
+	pose(`s/void. original_return_addr, //; t; s/HsInt8 a7/void *dummy, &/`)
+	o := u.try("spindle", "ghc", "-v0", "Main.hs")
+	require.Equal(t, 1, o.status, o.stderr)
+	assert.Regexp(t, `not safe to use with GHC `+version+`.*the check "wrapper arguments" fails`, o.stderr)
+	assert.NoFileExists(t, u.path("Main"))
+	entries, err := os.ReadDir(filepath.Join(u.cache, "runtime"))
+	require.NoError(t, err)
+	assert.False(t, slices.ContainsFunc(entries, os.DirEntry.IsDir), "nothing is cached")
+
+	pose("")
+	assert.Contains(t, u.try("spindle", "ghc", "-v0", "-rtsopts", "Main.hs").stderr, "self-test")
+	assert.Regexp(t, `(?s)"GHC version", "`+version+`".*"Go version", "go1\.`, u.must("./Main", "+RTS", "--info"))
+	assert.Equal(t, outcome{}, u.try("spindle", "ghc", "-v0", "Main.hs"), "later uses are silent")
 }
 
 func TestMissingOrUnsupportedGHC(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 )
 
 func TestGHCiAgreesWithStock(t *testing.T) {
@@ -94,7 +96,7 @@ func TestSuspendingGHCiLosesNoThread(t *testing.T) {
 		return ids
 	}
 	before := threads()
-	require.Greater(t, len(before), 40)
+	require.Greater(t, len(before), 3, "newer compilers start no more capabilities than there are processors")
 	for range 10 {
 		require.NoError(t, s.cmd.Process.Signal(syscall.SIGSTOP))
 		_, err := syscall.Wait4(s.cmd.Process.Pid, nil, syscall.WUNTRACED, nil)
@@ -105,6 +107,22 @@ func TestSuspendingGHCiLosesNoThread(t *testing.T) {
 		require.Subset(t, now, before)
 		before = now
 	}
+}
+
+// Each element takes a word of the stack, and no 16-bit operand can reach past them all.
+func TestGHCiRunsWideBytecode(t *testing.T) {
+	u := sharing(t)
+	if !u.tc.Dialect.Has(dialect.WideBytecodeOffsets) {
+		t.Skip("this GHC cannot compile such code")
+	}
+	u.write("Wide.hs", "xs :: [Int]\nxs = [1"+strings.Repeat(",1", 35999)+"]\nmain :: IO ()\nmain = print (sum xs)\n")
+	assert.Equal(t, "36000\n", u.must("spindle", "exec", "ghc", "-v0", "-e", "main", "Wide.hs"))
+}
+
+// unix may name libraries that glibc has only as empty archives.
+func TestGHCiLoadsPackages(t *testing.T) {
+	s := sharing(t).startGHCi("-package", "directory")
+	assert.Equal(t, "True", s.ask(`System.Directory.doesDirectoryExist "."`))
 }
 
 func TestStaticObjectsAreRefused(t *testing.T) {

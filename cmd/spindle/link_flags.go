@@ -29,8 +29,9 @@ Nothing checks the result: PROGRAM +RTS --info should mention spindle.`,
 			}
 			if dynamic {
 				t = t.For(rtsbuild.Dynamic)
-			} else if profiled {
-				t = t.For(rtsbuild.Profiled)
+			}
+			if profiled {
+				t = t.For(t.Variant.With(rtsbuild.Profiled))
 			}
 			flags, err := t.LinkFlags(cmd.Context())
 			if err != nil {
@@ -42,6 +43,5 @@ Nothing checks the result: PROGRAM +RTS --info should mention spindle.`,
 	}
 	cmd.Flags().BoolVar(&dynamic, "dynamic", false, "for a link with -dynamic")
 	cmd.Flags().BoolVar(&profiled, "prof", false, "for a link with -prof")
-	cmd.MarkFlagsMutuallyExclusive("dynamic", "prof")
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/spindle-rts/spindle/internal/rtsbuild"
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 )
 
 func TestEveryCommandHasHelpWithExamples(t *testing.T) {
@@ -31,8 +31,8 @@ func TestVersionNamesTheSupportedGHCs(t *testing.T) {
 	u := newcomer(t)
 	u.env = append(u.env, "PATH=")
 	text := u.must("spindle", "--version")
-	for _, version := range rtsbuild.Supported {
-		assert.Contains(t, text, version)
+	for _, d := range dialect.All() {
+		assert.Contains(t, text, d.Series)
 	}
 }
 
@@ -61,7 +61,7 @@ func TestNoColor(t *testing.T) {
 		assert.Contains(t, u.onTerminal(command), "\x1b[", command)
 		plain := u.onTerminal(command, "NO_COLOR=1")
 		assert.Contains(t, plain, "error", command)
-		assert.NotContains(t, plain, "\x1b", command)
+		assert.NotContains(t, plain, "\x1b[", command) // a link to GHC's index of errors is no colour
 	}
 }
 

@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 	"github.com/spindle-rts/spindle/internal/rtsbuild"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
@@ -21,7 +21,7 @@ func version() string {
 	} else if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		name = info.Main.Version
 	}
-	return fmt.Sprintf("%s, runtime %.12s, for GHC %s", name, rtsbuild.Fingerprint(), strings.Join(rtsbuild.Supported, " and "))
+	return fmt.Sprintf("%s, runtime %.12s, for GHC %s", name, rtsbuild.Fingerprint(), dialect.Names("and"))
 }
 
 // prebuildCommand is hidden, as only those who pack a release need it.

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -118,13 +119,16 @@ func companions(compiler string) map[string]string {
 	return found
 }
 
+// inUnpackedCopy matches where cabal links an executable for the store. A project's own lie
+// deeper, under the platform and the compiler, even if its build folder is called dist too.
+var inUnpackedCopy = regexp.MustCompile(`^dist/build/[^/]+/[^/]+$`)
+
 // LinksForProject reports whether a run of GHC by cabal links one of the
 // project's executables. It lists the exceptions, so that a layout which it does
 // not know gives a Spindle executable and never a stock one.
 func LinksForProject(line *toolchain.CommandLine) bool {
 	exe := line.Executable()
-	// cabal builds for the store in an unpacked copy, in a folder called dist.
-	forStore := strings.HasPrefix(exe, "dist/build/")
+	forStore := inUnpackedCopy.MatchString(exe)
 	// A component named setup would be in a folder called build.
 	isSetupScript := strings.HasSuffix(exe, "/setup/setup") && !strings.HasSuffix(exe, "/build/setup/setup")
 	return exe != "" && !forStore && !isSetupScript

@@ -54,15 +54,16 @@ func TestProjectCompiler(t *testing.T) {
 
 func TestLinksForProject(t *testing.T) {
 	for args, want := range map[string]bool{
-		"--make -o /p/d/x/a/build/a/a Main.hs":             true,
-		"--make -o /p/d/x/setup/build/setup/setup Main.hs": true,
-		"--make -dynamic -o /p/d/x/a/build/a/a Main.hs":    true,
-		"--make -o /p/d/a-1/setup/setup setup.hs":          false,
-		"--make -o dist/build/a/a Main.hs":                 false,
-		"--make -prof A B":                                 false,
-		"--make -no-link -o /p/d/a Main.hs":                false,
-		"-shared -dynamic -o /p/d/libHSa.so A.dyn_o":       false,
-		"-c a.c -o a.o":                                    false,
+		"--make -o /p/d/x/a/build/a/a Main.hs":                                   true,
+		"--make -o /p/d/x/setup/build/setup/setup Main.hs":                       true,
+		"--make -dynamic -o /p/d/x/a/build/a/a Main.hs":                          true,
+		"--make -o /p/d/a-1/setup/setup setup.hs":                                false,
+		"--make -o dist/build/a/a Main.hs":                                       false,
+		"--make -o dist/build/x86_64-linux/ghc-9.12.1/a-1/x/a/build/a/a Main.hs": true,
+		"--make -prof A B":                           false,
+		"--make -no-link -o /p/d/a Main.hs":          false,
+		"-shared -dynamic -o /p/d/libHSa.so A.dyn_o": false,
+		"-c a.c -o a.o":                              false,
 	} {
 		line, err := toolchain.ParseCommandLine(strings.Fields(args))
 		require.NoError(t, err)

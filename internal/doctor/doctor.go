@@ -10,13 +10,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/ghc"
-	"github.com/spindle-rts/spindle/internal/rtsbuild"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
 
@@ -47,20 +45,20 @@ func Run(ctx context.Context, out io.Writer) bool {
 	k.cache()
 
 	var t *toolchain.Toolchain
-	if c != nil {
-		t, _ = toolchain.New(c) // each reason for an error has been reported
+	if c != nil && toolchain.CheckPlatform(c) == nil {
+		t, _ = toolchain.Trial(c) // each reason for an error has been reported
 	}
 	mustBuild := t != nil && k.runtime(t)
 	k.tool("objcopy", "objcopy", mustBuild, "install binutils to build the runtime")
 	k.golang(mustBuild)
 	k.tool("cabal", "cabal", false, "only cabal projects need it")
-	if t != nil && k.problems == 0 {
-		k.check("test program", "links and runs", hello(ctx, t))
-	} else {
-		k.say("note", "test program", "not tried")
-	}
-	if c != nil && toolchain.CheckPlatform(c) == nil && !rtsbuild.Supports(c.Version) {
-		k.unsupported(c)
+	switch {
+	case t != nil && toolchain.CheckSupported(c) != nil:
+		k.unsupported(t)
+	case t != nil && k.problems == 0:
+		k.check("self-test", "passes", selfTest(ctx, t))
+	default:
+		k.say("note", "self-test", "not tried")
 	}
 
 	switch {
@@ -145,10 +143,10 @@ func scratchIn(cache string) (dir string, err error) {
 
 // runtime says where the runtime will come from.
 func (k *checkup) runtime(t *toolchain.Toolchain) (mustBuild bool) {
-	dir, unusable := t.Prebuilt()
+	prebuilt, unusable := t.Prebuilt(k.ctx)
 	switch {
 	case unusable == nil:
-		k.say("ok", "runtime", "prebuilt in "+dir)
+		k.say("ok", "runtime", "prebuilt in "+prebuilt.Dir)
 	case t.Cached():
 		k.say("ok", "runtime", "in the cache")
 	default:
@@ -166,47 +164,20 @@ func (k *checkup) golang(needed bool) {
 	case err != nil:
 		k.say("note", "Go", err.Error()+"; only building the runtime needs it")
 	case version.IsValid(number) && version.Compare(number, oldestGo) < 0:
-		// It may fetch a newer one by itself, which the test program will show.
+		// It may fetch a newer one by itself, which the build will show.
 		k.say("note", "Go", found+"; building the runtime needs "+oldestGo)
 	default:
 		k.say("ok", "Go", found)
 	}
 }
 
-const helloSource = `import Control.Concurrent
-import System.Mem
-
-main :: IO ()
-main = do
-  box <- newEmptyMVar
-  _ <- forkIO (performGC >> putMVar box "hello")
-  takeMVar box >>= putStrLn
-`
-
-// hello works in the cache, as spindle run does, to find one mounted noexec.
-func hello(ctx context.Context, t *toolchain.Toolchain) error {
-	dir, err := scratchIn(t.CacheDir)
+// selfTest builds the runtime first, if that has yet to be done.
+func selfTest(ctx context.Context, t *toolchain.Toolchain) error {
+	dir, err := t.LinkDir(ctx)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	if err := os.WriteFile(filepath.Join(dir, "hello.hs"), []byte(helloSource), 0o666); err != nil {
-		return err
-	}
-	line, err := toolchain.ParseCommandLine([]string{"-v0", "-package-env=-", "-threaded", "hello.hs"})
-	if err != nil {
-		return err
-	}
-	var said strings.Builder
-	if err := t.Link(ctx, line, toolchain.Process{Dir: dir, Env: ghc.Environ(), Stdout: &said, Stderr: &said}); err != nil {
-		return fmt.Errorf("does not link: %w\n%s", err, &said)
-	}
-	if answer, err := output(ctx, filepath.Join(dir, "hello")); err != nil {
-		return fmt.Errorf("links, but does not run: %w", err)
-	} else if answer != "hello" {
-		return fmt.Errorf("prints %q in place of hello", answer)
-	}
-	return nil
+	return t.SelfTest(ctx, dir)
 }
 
 // output runs a program and returns what it prints.

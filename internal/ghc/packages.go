@@ -59,6 +59,18 @@ func (c *Compiler) PackageArchives(way string, names ...string) ([]string, error
 	return archives, nil
 }
 
+// SharedLibrary returns the one of the named package. way is as for [Compiler.PackageArchives].
+func (c *Compiler) SharedLibrary(name, way string) (string, error) {
+	p, err := c.Package(name)
+	if err != nil {
+		return "", err
+	}
+	if len(p.Libraries) == 0 {
+		return "", fmt.Errorf("the package %s has no library", name)
+	}
+	return p.find("lib" + p.Libraries[0] + way + "-ghc" + c.Version + ".so")
+}
+
 // InstalledArchives returns the static archives of every package in the global
 // database, by package name. A package that has none is left out.
 func (c *Compiler) InstalledArchives() (map[string][]string, error) {

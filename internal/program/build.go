@@ -29,9 +29,14 @@ type Way struct {
 	Variant  rtsbuild.Variant
 }
 
-// String names the way, as in "spindle-threaded".
-var variantFlags = map[rtsbuild.Variant][]string{rtsbuild.Dynamic: {"-dynamic"}, rtsbuild.Profiled: {"-prof", "-fprof-auto"}}
+func (w Way) flags() []string {
+	if w.Variant.IsProfiled() {
+		return append(w.Variant.GHCFlags(), "-fprof-auto")
+	}
+	return w.Variant.GHCFlags()
+}
 
+// String names the way, as in "spindle-threaded".
 func (w Way) String() string {
 	if w.Threaded {
 		return string(w.Runtime) + "-threaded"
@@ -59,7 +64,7 @@ func (b *Builder) Build(ctx context.Context, p *Program, way Way) (string, error
 
 	compiler := b.Toolchain.GHC
 	objects := filepath.Join(dir, "objects")
-	flags := slices.Concat([]string{"-v0", b.Optimization, "-Werror=missing-signatures", "-outputdir", objects}, variantFlags[way.Variant], p.GHCFlags)
+	flags := slices.Concat([]string{"-v0", b.Optimization, "-Werror=missing-signatures", "-outputdir", objects}, way.flags(), p.GHCFlags)
 	inputs := []string{"--make", p.Name + ".hs"}
 	cObject := filepath.Join(objects, "c-side.o")
 

@@ -21,7 +21,9 @@ type Program struct {
 	Dir      string
 	GHCFlags []string
 	RTSFlags []string
-	Runs     [][]string // the arguments of each run; there is at least one
+	// Needs lists features of package dialect, and flags of /proc/cpuinfo after "cpu:".
+	Needs []string
+	Runs  [][]string // the arguments of each run; there is at least one
 
 	haskell, c string // the text of the sources
 	stdout     string
@@ -55,7 +57,7 @@ func Load(dir, name string) (*Program, error) {
 		return nil, err
 	}
 	files := map[string]string{}
-	for _, ext := range []string{"hs", "c", "flags", "rts", "args", "stdout", "match", "exit"} {
+	for _, ext := range []string{"hs", "c", "flags", "rts", "args", "stdout", "match", "exit", "needs"} {
 		text, err := os.ReadFile(filepath.Join(dir, name+"."+ext))
 		if err != nil && (ext == "hs" || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, err
@@ -68,6 +70,7 @@ func Load(dir, name string) (*Program, error) {
 		Dir:      dir,
 		GHCFlags: strings.Fields(files["flags"]),
 		RTSFlags: strings.Fields(files["rts"]),
+		Needs:    strings.Fields(files["needs"]),
 		haskell:  files["hs"],
 		c:        files["c"],
 		stdout:   files["stdout"],

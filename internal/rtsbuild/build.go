@@ -17,12 +17,6 @@ import (
 	"github.com/spindle-rts/spindle/internal/ghc"
 )
 
-// Supports reports whether the runtime is known to work with that GHC.
-func Supports(ghcVersion string) bool { return slices.Contains(Supported, ghcVersion) }
-
-// Supported lists those versions.
-var Supported = []string{"9.0.2", "9.6.6"}
-
 type builder struct {
 	ctx     context.Context
 	ghc     *ghc.Compiler
@@ -37,28 +31,46 @@ const (
 	native = rts + "/native"
 )
 
-// Build compiles the runtime into dir. It needs Go, a C compiler and binutils.
-func Build(ctx context.Context, c *ghc.Compiler, v Variant, dir string) error {
-	if _, err := exec.LookPath("go"); err != nil {
-		return fmt.Errorf("the runtime is built on first use and that needs Go 1.26; install it and put go on PATH")
-	}
-	root, err := os.MkdirTemp(dir, "source")
+// Object is the bulk of a runtime. It serves any release of a series that has the same [Layouts].
+const Object = "spindle.o"
+
+// withSource runs the steps on a fresh copy of the source, in a folder under parent. For a
+// series that is not supported, the copy has the nearest dialect.
+func withSource(ctx context.Context, c *ghc.Compiler, v Variant, parent string, steps ...func(builder) error) error {
+	root, err := os.MkdirTemp(parent, "source")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(root) }()
 	b := builder{ctx, c, v, root}
-	for _, step := range []func() error{func() error { return unpack(root) }, b.probeLayouts, b.generate, b.compile, b.linkShared} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	for _, name := range v.Files() {
-		if err := os.Rename(filepath.Join(root, name), filepath.Join(dir, name)); err != nil {
+	for _, step := range slices.Insert(steps, 0, builder.unpack) {
+		if err := step(b); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Compile leaves [Object] in dir. It needs Go, a C compiler and binutils.
+func Compile(ctx context.Context, c *ghc.Compiler, v Variant, dir string) error {
+	return withSource(ctx, c, v, dir, builder.probeLayouts, builder.generate, builder.compile, keep(dir, Object))
+}
+
+// Finish makes the variant's files from the [Object] in dir. It needs no Go.
+func Finish(ctx context.Context, c *ghc.Compiler, v Variant, dir string) error {
+	take := func(b builder) error { return os.Rename(filepath.Join(dir, Object), filepath.Join(b.root, Object)) }
+	return withSource(ctx, c, v, dir, take, builder.compileWays, builder.linkShared, keep(dir, v.Files()...))
+}
+
+func keep(dir string, names ...string) func(builder) error {
+	return func(b builder) error {
+		for _, name := range names {
+			if err := os.Rename(filepath.Join(b.root, name), filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 func (b builder) output(program string, args ...string) ([]byte, error) {
@@ -99,23 +111,6 @@ func (b builder) glob(pattern string) (paths []string) {
 	return paths
 }
 
-// Probed lists the packages that take layouts from GHC's headers.
-var Probed = []string{"abi", "bytecode", "flags", "stats"}
-
-func (b builder) probeLayouts() error {
-	return inParallel(Probed, func(pkg string) error {
-		dir := rts + "/" + pkg
-		if err := b.cc(dir+"/probe/layout.c", "-o", dir+"/probe/layout"); err != nil {
-			return err
-		}
-		layout, err := b.output("./" + dir + "/probe/layout")
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(filepath.Join(b.root, dir, "layout_gen.go"), layout, 0o666)
-	})
-}
-
 func (b builder) generate() error {
 	return b.run("go", append([]string{"run", "./" + rts + "/gen", native}, b.ghc.IncludeDirs...)...)
 }
@@ -130,56 +125,47 @@ func inParallel[T any](items []T, f func(T) error) error {
 }
 
 func (b builder) compile() error {
-	const way = native + "/way.c"
 	cmm := b.glob("*.cmm")
-	others := slices.DeleteFunc(b.glob("*.[cS]"), func(path string) bool { return path == way })
+	others := slices.DeleteFunc(b.glob("*.[cS]"), func(path string) bool { return path == waySource })
 	jobs := []func() error{
 		b.compileGo,
 		func() error {
 			return b.run(b.ghc.Path, slices.Concat([]string{"-package-env=-", "-O2", "-c", "-I" + native}, b.variant.cmmFlags(), cmm)...)
 		},
-		func() error { return b.cc("-c", "-DSPINDLE_THREADED=1", way, "-o", "threaded.o") },
-		func() error { return b.cc("-c", "-DSPINDLE_THREADED=0", way, "-o", "single.o") },
 	}
 	for _, path := range others {
 		jobs = append(jobs, func() error {
 			return b.cc("-Wall", "-Wextra", "-Werror=implicit-function-declaration", "-c", path, "-o", path+".o",
-				`-DSPINDLE_FINGERPRINT="`+Fingerprint()+`"`, `-DSPINDLE_GHC_VERSION="`+b.ghc.Version+`"`)
+				`-DSPINDLE_FINGERPRINT="`+Fingerprint()+`"`)
 		})
 	}
 	if err := inParallel(jobs, func(job func() error) error { return job() }); err != nil {
 		return err
 	}
-	return b.run("ld", slices.Concat([]string{"-r", "-o", "spindle.o", "go.o"}, b.glob("*.o"))...)
+	return b.run("ld", slices.Concat([]string{"-r", "-o", Object, "go.o"}, b.glob("*.o"))...)
+}
+
+const waySource = native + "/way.c"
+
+func (b builder) compileWays() error {
+	answers, err := b.askCompiler()
+	if err != nil {
+		return err
+	}
+	return inParallel([]bool{false, true}, func(threaded bool) error {
+		return b.cc("-c", fmt.Sprint("-DSPINDLE_THREADED=", threaded), "-DSPINDLE_PROBED="+answers.initializer(), waySource, "-o", way(threaded)+".o")
+	})
 }
 
 // linkShared leaves references to base undefined, as the stock runtime does. Lazy binding
 // would lose Haskell's registers, and Go cannot be unloaded.
 func (b builder) linkShared() error {
-	if b.variant != Dynamic {
+	if !b.variant.IsDynamic() {
 		return nil
 	}
 	return inParallel([]bool{false, true}, func(threaded bool) error {
 		name := b.variant.LinkInputs(threaded)[0]
-		return b.run(b.ghc.CC, "-shared", "-o", name, "spindle.o", way(threaded)+".o", "-lm", "-lpthread", "-ldl",
+		return b.run(b.ghc.CC, "-shared", "-o", name, Object, way(threaded)+".o", "-lm", "-lpthread", "-ldl",
 			"-Wl,-soname,"+name+",-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack,--version-script="+native+"/exports.map")
 	})
-}
-
-// compileGo leaves go.o, in which Go does not start by itself: see native/go.c.
-func (b builder) compileGo() error {
-	for _, step := range [][]string{
-		{"go", "build", "-buildmode=c-archive", "-ldflags=-checklinkname=0 -w", "-o", "go.a", "./" + rts + "/link"},
-		{"ld", "-r", "-o", "go.o", "--whole-archive", "go.a"},
-		{"objcopy", "--remove-section=.init_array", "--globalize-symbol=_rt0_amd64_linux_lib",
-			"--globalize-symbol=runtime.tlsg",
-			"--redefine-sym=pthread_create=sp_go_thread_create", "--redefine-sym=pthread_attr_getstacksize=sp_go_stack_size",
-			"--redefine-sym=pthread_getattr_np=sp_go_thread_attributes", "--redefine-sym=pthread_key_create=sp_go_key_create",
-			"--redefine-sym=mmap=sp_go_mmap", "go.o"},
-	} {
-		if err := b.run(step[0], step[1:]...); err != nil {
-			return err
-		}
-	}
-	return nil
 }

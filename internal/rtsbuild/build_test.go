@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/ghc"
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 )
 
 // referenceGHC is the version that the checked-in layouts and symbols are from.
@@ -37,21 +38,23 @@ func TestLayoutsMatchTheHeaders(t *testing.T) {
 	if b.ghc.Version != referenceGHC {
 		t.Skipf("the layouts that are checked in are those of GHC %s", referenceGHC)
 	}
-	require.NoError(t, unpack(b.root))
-	for _, pkg := range Probed {
-		require.NoError(t, os.Remove(filepath.Join(b.root, rts, pkg, "layout_gen.go")))
-	}
-	require.NoError(t, b.probeLayouts())
-	for _, pkg := range Probed {
-		assert.Equal(t, readFile(t, b.root, rts, pkg, "layout_gen.go"), readFile(t, "../..", rts, pkg, "layout_gen.go"),
-			"%s/layout_gen.go is not what probe/layout.c prints", pkg)
+	files, err := Layouts(b.ctx, b.ghc, Static, b.root)
+	require.NoError(t, err)
+	require.Len(t, files, len(probed)+1)
+	for path, text := range files {
+		assert.Equal(t, text, readFile(t, "../..", path), "run: go run ./internal/rtsbuild/overlay .")
 	}
 }
 
 // importedSymbols lists what compiled code and libraries take from the stock
 // runtime. Tiers above the fourth are not promised.
+// What the libraries of later series add is checked in package doctor.
 func importedSymbols(t *testing.T, version string) (symbols []string) {
-	_, rows, _ := strings.Cut(readFile(t, "testdata", "symbols-"+version+".tsv"), "\n")
+	table := "symbols-9.0.2.tsv"
+	if d, _ := dialect.For(version); d.Has(dialect.Continuations) {
+		table = "symbols-9.6.6.tsv"
+	}
+	_, rows, _ := strings.Cut(readFile(t, "testdata", table), "\n")
 	for row := range strings.Lines(rows) {
 		columns := strings.Fields(row)
 		require.Len(t, columns, 3)
@@ -84,7 +87,8 @@ func TestRuntimeDefinesItsSymbols(t *testing.T) {
 	imported, declared := importedSymbols(t, b.ghc.Version), declaredFunctions(t, b)
 	require.Contains(t, imported, "stg_upd_frame_info")
 	require.Subset(t, declared, []string{"hs_init", "rts_lock"})
-	require.NoError(t, Build(b.ctx, b.ghc, Static, b.root))
+	require.NoError(t, Compile(b.ctx, b.ghc, Static, b.root))
+	require.NoError(t, Finish(b.ctx, b.ghc, Static, b.root))
 
 	for _, threaded := range []bool{false, true} {
 		out, err := b.output("nm", append([]string{"--defined-only", "--extern-only", "--portability"}, Static.LinkInputs(threaded)...)...)
@@ -100,4 +104,22 @@ func TestRuntimeDefinesItsSymbols(t *testing.T) {
 		assert.Empty(t, missing(imported), "imported by libraries, with threaded %t", threaded)
 		assert.Empty(t, missing(declared), "declared in HsFFI.h or RtsAPI.h, with threaded %t", threaded)
 	}
+}
+
+// A Go whose threads or symbols are not as the runtime takes them to be must not pass.
+func TestAssumptionsOfGoAreChecked(t *testing.T) {
+	b := newBuilder(t)
+	require.NoError(t, b.unpack())
+	require.NoError(t, b.probeLayouts())
+	require.NoError(t, b.compileGo())
+	assert.ErrorContains(t, b.checkSymbols(), "does not call pthread_create", "its calls have been redirected by now")
+
+	probe := rts + "/link/probe/sysmon.c"
+	require.NoError(t, b.write(probe, []byte(strings.Replace(readFile(t, b.root, probe), "n + 1", "n + 2", 1))))
+	known := linknamed
+	t.Cleanup(func() { linknamed = known })
+	linknamed = []string{`netpollInited\s+bool`}
+	err := b.compileGo()
+	assert.ErrorContains(t, err, "sysmon is its thread 3")
+	assert.ErrorContains(t, err, "no declaration like netpollInited")
 }

@@ -13,10 +13,37 @@ const (
 	Dynamic Variant = "dynamic"
 	// Profiled is objects with the larger closure header of -prof.
 	Profiled Variant = "profiled"
+	// ProfiledDynamic is both.
+	ProfiledDynamic Variant = "profiled-dynamic"
 )
 
 // Variants lists them all.
-var Variants = []Variant{Static, Dynamic, Profiled}
+var Variants = []Variant{Static, Dynamic, Profiled, ProfiledDynamic}
+
+// With returns the variant that is both v and other.
+func (v Variant) With(other Variant) Variant {
+	switch {
+	case v == Static || v == other:
+		return other
+	case other == Static:
+		return v
+	}
+	return ProfiledDynamic
+}
+
+func (v Variant) IsDynamic() bool  { return v == Dynamic || v == ProfiledDynamic }
+func (v Variant) IsProfiled() bool { return v == Profiled || v == ProfiledDynamic }
+
+// GHCFlags make GHC compile and link for the variant.
+func (v Variant) GHCFlags() (flags []string) {
+	if v.IsDynamic() {
+		flags = append(flags, "-dynamic")
+	}
+	if v.IsProfiled() {
+		flags = append(flags, "-prof")
+	}
+	return flags
+}
 
 // SharedPrefix starts the name of each shared library.
 const SharedPrefix = "libspindle-"
@@ -28,12 +55,15 @@ func way(threaded bool) string {
 	return "single"
 }
 
-// LinkInputs names the files that Build leaves for one way, in link order.
+// LinkInputs names the files that Finish leaves for one way, in link order.
 func (v Variant) LinkInputs(threaded bool) []string {
-	if v == Dynamic {
+	switch v {
+	case Dynamic:
 		return []string{SharedPrefix + way(threaded) + ".so"}
+	case ProfiledDynamic:
+		return []string{SharedPrefix + way(threaded) + "-profiled.so"}
 	}
-	return []string{"spindle.o", way(threaded) + ".o"}
+	return []string{Object, way(threaded) + ".o"}
 }
 
 // Files names those of both ways.
@@ -44,12 +74,21 @@ func (v Variant) Files() []string {
 }
 
 // defines are for C, assembly and Cmm alike.
-func (v Variant) defines() []string {
-	return map[Variant][]string{Dynamic: {"-DSPINDLE_DYNAMIC"}, Profiled: {"-DPROFILING"}}[v]
+func (v Variant) defines() (defines []string) {
+	if v.IsDynamic() {
+		defines = append(defines, "-DSPINDLE_DYNAMIC")
+	}
+	if v.IsProfiled() {
+		defines = append(defines, "-DPROFILING")
+	}
+	return defines
 }
 
 func (v Variant) cmmFlags() []string {
-	flags := map[Variant][]string{Dynamic: {"-dynamic", "-fPIC"}, Profiled: {"-prof"}}[v]
+	flags := v.GHCFlags()
+	if v.IsDynamic() {
+		flags = append(flags, "-fPIC")
+	}
 	for _, define := range v.defines() {
 		flags = append(flags, "-optc"+define)
 	}

@@ -118,24 +118,21 @@ func (c *CommandLine) Executable() string {
 
 // refusal is the sentence for a link that Spindle cannot make, or empty.
 func (c *CommandLine) refusal() string {
-	switch {
-	case c.product == "-staticlib":
+	if c.product == "-staticlib" {
 		return "static libraries are not supported yet; build an executable or a shared library, or link with plain ghc"
-	case c.profiled && c.Variant() == rtsbuild.Dynamic:
-		return "dynamic linking of profiled code is not supported yet; drop -prof, or link statically"
 	}
 	return ""
 }
 
 // Variant is the runtime that the link needs.
-func (c *CommandLine) Variant() rtsbuild.Variant {
-	switch {
-	case c.dynamic, c.product == "-shared":
-		return rtsbuild.Dynamic
-	case c.profiled:
-		return rtsbuild.Profiled
+func (c *CommandLine) Variant() (v rtsbuild.Variant) {
+	if c.dynamic || c.product == "-shared" {
+		v = rtsbuild.Dynamic
 	}
-	return rtsbuild.Static
+	if c.profiled {
+		v = v.With(rtsbuild.Profiled)
+	}
+	return v
 }
 
 // possibleOutputs lists where the executable may appear. Without -o, GHC names

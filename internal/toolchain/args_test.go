@@ -52,6 +52,7 @@ func TestVariant(t *testing.T) {
 		"-static -dynamic":                  rtsbuild.Dynamic,
 		"-shared":                           rtsbuild.Dynamic,
 		"-prof -static":                     rtsbuild.Profiled,
+		"-prof -dynamic":                    rtsbuild.ProfiledDynamic,
 	} {
 		line := parse(t, args+" A.hs")
 		assert.Equal(t, want, line.Variant(), args)

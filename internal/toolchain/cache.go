@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // Digest returns a short name for a list of strings, for use in a cache.
@@ -47,34 +49,77 @@ func (t *Toolchain) lockEntry(ctx context.Context, dir string) (unlock func(), e
 }
 
 // LinkDir returns the link directory. On its first use with this GHC, the
-// runtime is copied from the release or else built.
+// runtime is taken from the release or else built.
 func (t *Toolchain) LinkDir(ctx context.Context) (string, error) {
-	plan, dir, err := t.locateLinkDir()
-	if err != nil || exists(dir) {
-		return dir, err
+	plan, stem, err := t.locateLinkDir()
+	if err != nil {
+		return "", err
 	}
-
-	unlock, err := t.lockEntry(ctx, dir)
+	if dir := t.cached(stem); dir != "" {
+		return dir, nil
+	}
+	unlock, err := t.lockEntry(ctx, stem)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if exists(dir) {
+	if dir := t.cached(stem); dir != "" {
 		return dir, nil // another process built it while this one waited
 	}
-	prebuilt, unusable := t.Prebuilt()
-	if unusable == nil {
-		return dir, buildLinkDir(plan, dir, func(to string) error { return t.copyObjects(prebuilt, to) })
+	goVersion, provide, err := t.origin(ctx)
+	if err != nil {
+		return "", err
 	}
-	if _, err := exec.LookPath("go"); err != nil {
-		return "", needsGo(unusable)
+	dir := madeWith(stem, goVersion)
+	return dir, buildLinkDir(stem, dir, func(partial string) error {
+		if err := t.assemble(ctx, plan, provide, partial); err != nil {
+			return err
+		}
+		return t.testIfUntested(ctx, goVersion, partial)
+	})
+}
+
+// origin says which Go the runtime's object comes from, and how to put it in a folder.
+func (t *Toolchain) origin(ctx context.Context) (goVersion string, provide func(dir string) error, err error) {
+	prebuilt, unusable := t.Prebuilt(ctx)
+	if unusable == nil {
+		return prebuilt.Go, func(dir string) error { return copyObject(prebuilt.Dir, dir) }, nil
+	}
+	if goVersion, err = rtsbuild.GoVersion(); errors.Is(err, exec.ErrNotFound) {
+		return "", nil, needsGo(unusable)
+	} else if err != nil {
+		return "", nil, err
 	}
 	why := "first use only"
 	if !errors.Is(unusable, ErrNoRelease) {
 		why += "; " + unusable.Error()
 	}
 	fmt.Fprintf(t.Progress, "spindle: building the %s for GHC %s (%s)\n", strings.TrimSpace(string(t.Variant)+" runtime"), t.GHC.Version, why)
-	return dir, buildLinkDir(plan, dir, func(to string) error { return t.source.build(ctx, t.GHC, t.Variant, to) })
+	return goVersion, func(dir string) error { return t.source.compile(ctx, t.GHC, t.Variant, dir) }, nil
+}
+
+func (t *Toolchain) assemble(ctx context.Context, plan linkDirPlan, provide func(dir string) error, dir string) error {
+	err := provide(dir)
+	if err == nil {
+		err = t.source.finish(ctx, t.GHC, t.Variant, dir)
+	}
+	if err != nil {
+		return fmt.Errorf("building the runtime: %w", err)
+	}
+	return plan.write(dir)
+}
+
+// BuildIn makes a link directory of dir, which is not in the cache, and tests nothing.
+func (t *Toolchain) BuildIn(ctx context.Context, dir string) error {
+	plan, err := t.planLinkDir()
+	if err != nil {
+		return err
+	}
+	_, provide, err := t.origin(ctx)
+	if err != nil {
+		return err
+	}
+	return t.assemble(ctx, plan, provide, dir)
 }
 
 // needsGo says what to do when there is no Go, and [Toolchain.Prebuilt] gave
@@ -89,11 +134,12 @@ func needsGo(unusable error) error {
 
 // Cached reports whether [Toolchain.LinkDir] has nothing left to do.
 func (t *Toolchain) Cached() bool {
-	_, dir, err := t.locateLinkDir()
-	return err == nil && exists(dir)
+	_, stem, err := t.locateLinkDir()
+	return err == nil && t.cached(stem) != ""
 }
 
-func (t *Toolchain) locateLinkDir() (plan linkDirPlan, dir string, err error) {
+// locateLinkDir returns the start of the directory's path. The version of Go decides the rest.
+func (t *Toolchain) locateLinkDir() (plan linkDirPlan, stem string, err error) {
 	if plan, err = t.planLinkDir(); err != nil {
 		return plan, "", err
 	}
@@ -101,22 +147,39 @@ func (t *Toolchain) locateLinkDir() (plan linkDirPlan, dir string, err error) {
 	return plan, filepath.Join(t.CacheDir, "runtime", key), nil
 }
 
+func madeWith(stem, goVersion string) string { return stem + "-" + Digest(goVersion)[:8] }
+
+// cached returns the link directory that the release's Go or the installed one has made, or
+// "". Without Go any will do, since only the first use needs it.
+func (t *Toolchain) cached(stem string) string {
+	if stated, err := t.readManifest(); err == nil && exists(madeWith(stem, stated.Go)) {
+		return madeWith(stem, stated.Go)
+	}
+	wanted := stem + "-"
+	if version, err := rtsbuild.GoVersion(); err == nil {
+		wanted = madeWith(stem, version)
+	}
+	if found := pathsWithPrefix(wanted); len(found) > 0 {
+		return found[0]
+	}
+	return ""
+}
+
 // buildLinkDir builds under another name and renames, so that dir is whole if
 // it exists at all. The other name is new each time because the children of a
 // killed build may still be writing to theirs.
-func buildLinkDir(plan linkDirPlan, dir string, makeObjects func(dir string) error) error {
-	parent, prefix := filepath.Dir(dir), filepath.Base(dir)+".partial-"
-	removeWithPrefix(parent, prefix)
-	partial, err := os.MkdirTemp(parent, prefix)
+func buildLinkDir(stem, dir string, fill func(partial string) error) error {
+	prefix := stem + ".partial-"
+	for _, abandoned := range pathsWithPrefix(prefix) {
+		_ = os.RemoveAll(abandoned) // what is left only takes space
+	}
+	partial, err := os.MkdirTemp(filepath.Split(prefix))
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(partial)
 
-	if err := makeObjects(partial); err != nil {
-		return fmt.Errorf("building the runtime: %w", err)
-	}
-	if err := plan.write(partial); err != nil {
+	if err := fill(partial); err != nil {
 		return err
 	}
 	if err := os.Chmod(partial, 0o755); err != nil {
@@ -125,14 +188,16 @@ func buildLinkDir(plan linkDirPlan, dir string, makeObjects func(dir string) err
 	return os.Rename(partial, dir)
 }
 
-// removeWithPrefix reports no error: what it leaves behind only takes space.
-func removeWithPrefix(dir, prefix string) {
-	entries, _ := os.ReadDir(dir)
+// pathsWithPrefix is not a glob, since the cache's path may hold any character.
+func pathsWithPrefix(prefix string) (paths []string) {
+	dir, start := filepath.Split(prefix)
+	entries, _ := os.ReadDir(dir) // a folder that is not there holds nothing
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix) {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		if strings.HasPrefix(entry.Name(), start) {
+			paths = append(paths, dir+entry.Name())
 		}
 	}
+	return paths
 }
 
 func exists(path string) bool {

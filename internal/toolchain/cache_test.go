@@ -25,7 +25,9 @@ func standIn(t *testing.T, build func(dir string) error) (*Toolchain, *strings.B
 	tc.CacheDir, tc.Progress = t.TempDir(), progress
 	tc.source = runtimeSource{
 		fingerprint: "one",
-		build:       func(_ context.Context, _ *ghc.Compiler, _ rtsbuild.Variant, dir string) error { return build(dir) },
+		compile:     func(_ context.Context, _ *ghc.Compiler, _ rtsbuild.Variant, dir string) error { return build(dir) },
+		finish:      func(context.Context, *ghc.Compiler, rtsbuild.Variant, string) error { return nil },
+		selfTest:    func(*Toolchain, context.Context, string) error { return nil },
 	}
 	return tc, progress
 }
@@ -41,7 +43,7 @@ func TestRuntimeIsBuiltOncePerContent(t *testing.T) {
 	}
 	require.NoError(t, users.Wait())
 	assert.EqualValues(t, 1, builds.Load())
-	assert.Equal(t, 1, strings.Count(progress.String(), "\n"))
+	assert.Equal(t, 1, strings.Count(progress.String(), "building"))
 	for _, dir := range dirs {
 		assert.Equal(t, dirs[0], dir)
 	}
@@ -51,6 +53,27 @@ func TestRuntimeIsBuiltOncePerContent(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEqual(t, dirs[0], other)
 	assert.EqualValues(t, 2, builds.Load())
+}
+
+func TestAnotherGoMakesAnotherRuntimeAndTestsIt(t *testing.T) {
+	tc, progress := standIn(t, func(string) error { return nil })
+	first, err := tc.LinkDir(t.Context())
+	require.NoError(t, err)
+
+	bin := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho go1.99.0\n"), 0o777))
+	t.Setenv("PATH", bin)
+	verdict := errors.New(`the check "fork" fails`)
+	tc.source.selfTest = func(*Toolchain, context.Context, string) error { return verdict }
+	_, err = tc.LinkDir(t.Context())
+	assert.ErrorIs(t, err, verdict)
+	assert.False(t, tc.Cached())
+	assert.Contains(t, progress.String(), "go1.99.0")
+
+	verdict = nil
+	second, err := tc.LinkDir(t.Context())
+	require.NoError(t, err)
+	assert.NotEqual(t, first, second)
 }
 
 func TestUnfinishedBuildIsNeverUsed(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
 // linkFlags makes GHC link from dir, which it knows as searchPath.
@@ -16,7 +14,7 @@ import (
 // nothing to the linker, replaces whatever was not linked from dir.
 func (t *Toolchain) linkFlags(searchPath, dir string) ([]string, error) {
 	flags := []string{"-L" + searchPath, "-optl-DSPINDLE_RUNTIME=" + filepath.Base(dir)}
-	if t.Variant != rtsbuild.Dynamic {
+	if !t.Variant.IsDynamic() {
 		return flags, nil
 	}
 	// The program finds its runtime in the cache each time that it starts.

@@ -87,6 +87,10 @@ func nameForGHC(dir string) (name string, release func(), err error) {
 	if survivesGHC(dir) {
 		return dir, func() {}, nil
 	}
+	return nameByDescriptor(dir)
+}
+
+func nameByDescriptor(dir string) (name string, release func(), err error) {
 	f, err := os.Open(dir)
 	if err != nil {
 		return "", nil, err
@@ -124,7 +128,7 @@ const markerPrefix = "spindle-runtime:"
 
 // isOurs also accepts a shared library that leaves the choice of runtime to its user.
 func (t *Toolchain) isOurs(image []byte) bool {
-	if t.Variant != rtsbuild.Dynamic {
+	if !t.Variant.IsDynamic() {
 		return bytes.Contains(image, []byte(t.Marker()))
 	}
 	file, err := elf.NewFile(bytes.NewReader(image))

@@ -10,11 +10,6 @@ import (
 	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
-// The runtime refers to closures of these packages, and they to it. GHC puts
-// them ahead of the runtime on the linker's command line, where each is
-// searched only once, so the scripts group them with it again.
-var runtimePackages = []string{"base", "ghc-bignum", "ghc-prim"}
-
 // linkDirPlan is what a link directory holds beside the runtime's own files.
 type linkDirPlan struct {
 	scripts  map[string]string // text by file name
@@ -57,16 +52,19 @@ func (t *Toolchain) planLinkDir() (linkDirPlan, error) {
 	return plan, nil
 }
 
+// groupedArchives have closures that the runtime refers to, and they refer to it. GHC puts
+// them ahead of the runtime on the linker's command line, where each is searched only once,
+// so the scripts group them with it again.
 func (t *Toolchain) groupedArchives() ([]string, error) {
 	switch t.Variant {
-	case rtsbuild.Dynamic:
+	case rtsbuild.Dynamic, rtsbuild.ProfiledDynamic:
 		return nil, nil
 	case rtsbuild.Profiled:
 		// Without these GHC itself says that the profiling libraries are missing.
-		archives, _ := t.GHC.PackageArchives("_p", runtimePackages...)
+		archives, _ := t.GHC.PackageArchives("_p", t.Dialect.Packages...)
 		return archives, nil
 	}
-	return t.GHC.PackageArchives("", runtimePackages...)
+	return t.GHC.PackageArchives("", t.Dialect.Packages...)
 }
 
 // stockLibraries lists the file names of the stock runtime in all its ways.
@@ -105,8 +103,8 @@ func wayOf(library string) (variant rtsbuild.Variant, threaded bool, refusal str
 		case tag == "thr":
 			threaded = true
 		case tag == "debug", tag == "l": // the ordinary runtime has its checks and events built in
-		case tag == "p" && static:
-			variant = rtsbuild.Profiled
+		case tag == "p":
+			variant = variant.With(rtsbuild.Profiled)
 		default:
 			refusal = "the way _" + tag + " is not supported yet; link with plain ghc"
 		}

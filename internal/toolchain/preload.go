@@ -89,7 +89,7 @@ func (t *Toolchain) Preload(ctx context.Context, stock string, env []string) ([]
 	if version != t.GHC.Version {
 		return nil, fmt.Errorf("the program was built by GHC %s, and %s is %s; set SPINDLE_GHC to the former", version, t.GHC.Path, t.GHC.Version)
 	}
-	variant, threaded, refusal := wayOf(stock)
+	variant, _, refusal := wayOf(stock)
 	if refusal != "" || stock != filepath.Base(stock) {
 		return nil, fmt.Errorf("the program's runtime, %s, is not one that Spindle can replace", stock)
 	}
@@ -97,6 +97,11 @@ func (t *Toolchain) Preload(ctx context.Context, stock string, env []string) ([]
 	if err != nil {
 		return nil, err
 	}
+	return t.preloadFrom(ctx, dir, stock, env)
+}
+
+func (t *Toolchain) preloadFrom(ctx context.Context, dir, stock string, env []string) ([]string, error) {
+	variant, threaded, _ := wayOf(stock)
 	standIn := "empty-" + stock
 	if err := t.makeEmptyLibrary(ctx, filepath.Join(dir, standIn), stock); err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ import (
 	"strings"
 
 	"github.com/spindle-rts/spindle/internal/ghc"
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 	"github.com/spindle-rts/spindle/internal/rtsbuild"
 )
 
@@ -31,6 +32,7 @@ const CacheVariable = "SPINDLE_CACHE"
 // Toolchain is a GHC, a cache, and the runtime that this binary carries.
 type Toolchain struct {
 	GHC      *ghc.Compiler
+	Dialect  dialect.Dialect
 	Variant  rtsbuild.Variant
 	CacheDir string
 	Progress io.Writer // gets one line when the runtime has to be built
@@ -42,8 +44,9 @@ type Toolchain struct {
 // runtimeSource is the part of rtsbuild that the cache relies on. Tests of the
 // cache put a quick stand-in here.
 type runtimeSource struct {
-	fingerprint string
-	build       func(ctx context.Context, c *ghc.Compiler, v rtsbuild.Variant, dir string) error
+	fingerprint     string
+	compile, finish func(ctx context.Context, c *ghc.Compiler, v rtsbuild.Variant, dir string) error
+	selfTest        func(t *Toolchain, ctx context.Context, dir string) error
 }
 
 // New returns the toolchain for c, or one sentence on why c cannot be used.
@@ -51,15 +54,22 @@ func New(c *ghc.Compiler) (*Toolchain, error) {
 	if err := CheckSupported(c); err != nil {
 		return nil, err
 	}
+	return Trial(c)
+}
+
+// Trial is [New] for a compiler of any series. It gets the nearest dialect.
+func Trial(c *ghc.Compiler) (*Toolchain, error) {
+	d, _ := dialect.For(c.Version)
 	cache, err := CacheDir()
 	if err != nil {
 		return nil, err
 	}
 	return &Toolchain{
 		GHC:      c,
+		Dialect:  d,
 		CacheDir: cache,
 		Progress: os.Stderr,
-		source:   runtimeSource{rtsbuild.Fingerprint(), rtsbuild.Build},
+		source:   runtimeSource{rtsbuild.Fingerprint(), rtsbuild.Compile, rtsbuild.Finish, (*Toolchain).SelfTest},
 		prebuilt: prebuiltRoot(),
 	}, nil
 }
@@ -110,8 +120,8 @@ func CheckSupported(c *ghc.Compiler) error {
 	if err := CheckPlatform(c); err != nil {
 		return err
 	}
-	if !rtsbuild.Supports(c.Version) {
-		return fmt.Errorf("GHC %s is not supported yet; install GHC %s and put it on PATH or in %s", c.Version, strings.Join(rtsbuild.Supported, " or "), ghc.PathVariable)
+	if _, supported := dialect.For(c.Version); !supported {
+		return fmt.Errorf("GHC %s is not supported yet; install GHC %s and put it on PATH or in %s", c.Version, dialect.Names("or"), ghc.PathVariable)
 	}
 	return nil
 }

@@ -24,11 +24,15 @@ const (
 	nobody   = 65534
 )
 
+var ofNobody = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+
 // machine is a folder with a user's home, and a PATH that has all but Go.
 type machine struct {
 	*testing.T
 	root, home string
 	ghc        *ghc.Compiler
+	// asNobody is set if the test runs as root, unless only root can reach the compiler.
+	asNobody bool
 }
 
 func newMachine(t *testing.T) *machine {
@@ -43,6 +47,9 @@ func newMachine(t *testing.T) *machine {
 		assert.NoError(t, os.RemoveAll(root))
 	})
 	m := &machine{T: t, root: root, home: filepath.Join(root, "home"), ghc: c}
+	trial := m.command("/", c.Path, "--version")
+	trial.SysProcAttr = ofNobody
+	m.asNobody = os.Getuid() == 0 && trial.Run() == nil
 	m.admin(root, "mkdir", "home", "path", "opt")
 	m.admin(root, "chmod", "755", ".", "home", "path", "opt")
 	m.admin(checkout, "cp", "examples/Tickets.hs", m.home)
@@ -59,7 +66,7 @@ func newMachine(t *testing.T) *machine {
 }
 
 func (m *machine) giveHomeToUser() {
-	if os.Getuid() == 0 {
+	if m.asNobody {
 		m.admin(m.root, "chown", "-hR", strconv.Itoa(nobody), m.home)
 	}
 }
@@ -84,8 +91,8 @@ func (m *machine) user(status int, line string) string {
 	m.Helper()
 	cmd := m.command(m.home, "/bin/sh", "-c", line)
 	cmd.Env = []string{"HOME=" + m.home, "PATH=" + filepath.Join(m.root, "path"), ghc.PathVariable + "=" + m.ghc.Path}
-	if os.Getuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if m.asNobody {
+		cmd.SysProcAttr = ofNobody
 	}
 	out, err := cmd.CombinedOutput()
 	require.Equal(m, status, cmd.ProcessState.ExitCode(), "%s: %v\n%s", line, err, out)
@@ -113,7 +120,10 @@ func (m *machine) copyCheckout(to string) {
 func (m *machine) publish(command string) {
 	m.admin(m.root, "chmod", "-R", "a-w,a+rX", "opt")
 	require.NoError(m, os.Symlink(command, filepath.Join(m.root, "path", "spindle")))
-	m.user(0, `! command -v go && test "$(id -u)" != 0`)
+	m.user(0, `! command -v go`)
+	if m.asNobody {
+		m.user(0, `test "$(id -u)" != 0`)
+	}
 }
 
 func (m *machine) findTheRace() {

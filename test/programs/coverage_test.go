@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/program"
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
 
@@ -22,7 +23,10 @@ func loadCovered(t *testing.T) (p *program.Program, prelude string) {
 	mix := filepath.Join(b.Dir, p.Name, "objects", "mix")
 	// The builder knows only of the main module, and of the flags.
 	p.GHCFlags = append(p.GHCFlags, "-hpcdir", mix, "-DPARITY="+toolchain.Digest(string(second)))
-	return p, `unset HPCTIXFILE HPCTIXDIR; report() { hpc report --hpcdir="$(realpath --relative-to=. '` + mix + `')" "$@"; }; `
+	if b.Toolchain.Dialect.Has(dialect.ReadTixFlag) {
+		prelude = "export GHCRTS=--read-tix-file=yes; " // or stock warns that it may stop doing so
+	}
+	return p, prelude + `unset HPCTIXFILE HPCTIXDIR; report() { hpc report --hpcdir="$(realpath --relative-to=. '` + mix + `')" "$@"; }; `
 }
 
 // damaged is a script that edits the file with sed between two runs.
@@ -86,6 +90,11 @@ func TestCoverageProtectsItsFile(t *testing.T) {
 			assert.Contains(t, o.stderr, "Hpc failure: "+name)
 		})
 	}
+	t.Run("flags", func(t *testing.T) {
+		o := runScript(t, p, false, `"$0" even +RTS --write-tix-file=no; ls; "$0" even; cp covered.tix once
+			"$0" even +RTS --read-tix-file=no; cmp once covered.tix && "$0" even && ! cmp -s once covered.tix`)
+		assert.Equal(t, outcome{stdout: "even\neven\neven\neven\n"}, o)
+	})
 	t.Run("missing-folder", func(t *testing.T) {
 		o := runScript(t, p, false, `HPCTIXFILE=missing/file "$0" even`)
 		assert.Zero(t, o.status)

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/program"
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
 
@@ -50,7 +51,7 @@ var builder = sync.OnceValues(func() (*program.Builder, error) {
 			return nil, err
 		}
 	}
-	dir, err := filepath.Abs(filepath.Join(root, "build", "test"))
+	dir, err := filepath.Abs(filepath.Join(root, "build", "test", tc.GHC.Version))
 	return &program.Builder{Toolchain: tc, Dir: dir, Optimization: "-O"}, err
 })
 
@@ -67,7 +68,41 @@ func load(t *testing.T, folder, name string) *program.Program {
 	t.Helper()
 	p, err := program.Load(filepath.Join(root, "testdata", folder), name)
 	require.NoError(t, err)
+	if need := unmet(t, p); need != "" {
+		t.Skipf("%s needs %s", name, need)
+	}
 	return p
+}
+
+func compiler(t *testing.T) *toolchain.Toolchain {
+	b, err := builder()
+	require.NoError(t, err)
+	return b.Toolchain
+}
+
+// unmet returns something that the program needs and this GHC or processor lacks, or "".
+func unmet(t *testing.T, p *program.Program) string {
+	for _, need := range p.Needs {
+		if flag, ofProcessor := strings.CutPrefix(need, "cpu:"); ofProcessor {
+			if !slices.Contains(strings.Fields(readFile(t, "/proc/cpuinfo")), flag) {
+				return need
+			}
+			continue
+		}
+		require.Contains(t, dialect.Features(), dialect.Feature(need), p.Name)
+		if !compiler(t).Dialect.Has(dialect.Feature(need)) {
+			return need
+		}
+	}
+	return ""
+}
+
+// loadFolder returns the programs in it that can run here.
+func loadFolder(t *testing.T, folder string) []*program.Program {
+	programs, err := program.LoadDir(filepath.Join(root, "testdata", folder))
+	require.NoError(t, err)
+	require.NotEmpty(t, programs)
+	return slices.DeleteFunc(programs, func(p *program.Program) bool { return unmet(t, p) != "" })
 }
 
 type outcome struct {

@@ -31,7 +31,7 @@ var stockFaults = map[string]string{
 	"conc-stm-nested":        "spins for ever when another thread commits during a nested transaction",
 	"ext-compact-endless":    "cannot be interrupted while it copies evaluated data into a compact region",
 	"ext-compact-weak":       "ends the weak pointers and stable names of live objects in a compact region",
-	"ffi-wrapper":            "garbles a wrapper's narrow integer arguments with GHC 9.6",
+	"ffi-wrapper":            "garbles a wrapper's narrow integer arguments with GHC 9.6.6",
 	"ffi-wrapper-from-c":     "garbles a wrapper's arguments when a float is on the stack ahead of the sixth integer",
 	"fork-daemon":            "aborts when its ticker's descriptor is closed, unless run with -V0",
 	"os-many-fds/unthreaded": "waits with select, which ends at descriptor 1023",

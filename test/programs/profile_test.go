@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,7 +18,19 @@ import (
 )
 
 func profiledOn(t *testing.T, runtime program.Runtime, p *program.Program, threaded bool) subject {
-	return subject{build(t, p, program.Way{Runtime: runtime, Threaded: threaded, Variant: rtsbuild.Profiled}), threaded}
+	return subject{build(t, p, program.Way{Runtime: runtime, Threaded: threaded, Variant: profiledVariant(t)}), threaded}
+}
+
+// profiledVariant is a way that this GHC has profiling libraries for.
+func profiledVariant(t *testing.T) rtsbuild.Variant {
+	c := compiler(t).GHC
+	if _, err := c.PackageArchives("_p", "base"); err == nil {
+		return rtsbuild.Profiled
+	}
+	if _, err := c.SharedLibrary("base", "_p"); err != nil {
+		t.Skip("this GHC has no profiling libraries")
+	}
+	return rtsbuild.ProfiledDynamic
 }
 
 // profiled gives a test the same objects on both runtimes.
@@ -157,6 +170,27 @@ func TestHeapBreakdownsAndFilters(t *testing.T) {
 	}
 }
 
+func TestErasAgreeWithStock(t *testing.T) {
+	skipOnStock(t)
+	t.Parallel()
+	p := load(t, "profiled", "generations")
+	ours, stock := profiledOn(t, program.Spindle, p, false), profiledOn(t, program.Stock, p, false)
+	bands := regexp.MustCompile(`(?m)^\w+\t\d+$`)
+	for flags, want := range map[string][]string{"-he -hyKept": {"2\t24000", "3\t24000", "4\t48000"}, "-hy -he3 -hyKept": {"Kept\t24000"}} {
+		flags += " --no-automatic-heap-samples"
+		assert.Subset(t, bands.FindAllString(stock.profile(t, "", flags, ".hp"), -1), want, flags)
+		assert.Subset(t, bands.FindAllString(ours.profile(t, "", flags, ".hp"), -1), want, flags)
+	}
+	assert.Equal(t, "4\n", ours.succeed(t, "", "-he").stdout)
+	assert.Equal(t, "6\n", ours.succeed(t, "", "-he --automatic-era-increment").stdout, "it asks for two major collections")
+}
+
+func TestTicksCanStartStopped(t *testing.T) {
+	ours, _ := profiled(t)
+	assert.NotContains(t, ours.profile(t, "time", "--seed=1 -p", ".prof"), "(0 ticks")
+	assert.Contains(t, ours.profile(t, "time", "--seed=1 -p --no-automatic-time-samples", ".prof"), "(0 ticks")
+}
+
 // This is the case of GHC's ticket 11645.
 func TestProfiledChildrenHaveTheirOwnFiles(t *testing.T) {
 	skipOnStock(t)
@@ -165,16 +199,19 @@ func TestProfiledChildrenHaveTheirOwnFiles(t *testing.T) {
 	s.succeed(t, "", "-hc -p -N2 -po"+dir+"/run")
 	heaps, _ := filepath.Glob(dir + "/run*.hp")
 	require.Len(t, heaps, 3)
-	var rounds []string
+	var rounds []int
 	for _, path := range heaps {
 		checkProfile(t, path)
 		assert.Contains(t, readFile(t, path), "work")
 		report := readFile(t, strings.TrimSuffix(path, ".hp")+".prof")
-		entries := regexp.MustCompile(`(?m)^ +work\.\\ +Main +\S+ +\d+ +([1-9]\d*) `).FindStringSubmatch(report)
-		require.NotNil(t, entries, report)
-		rounds = append(rounds, entries[1])
+		total := 0
+		for _, row := range regexp.MustCompile(`(?m)^ +work\.\\ +Main +\S+ +\d+ +(\d+) `).FindAllStringSubmatch(report, -1) {
+			entries, _ := strconv.Atoi(row[1])
+			total += entries
+		}
+		rounds = append(rounds, total)
 	}
-	assert.ElementsMatch(t, []string{"30", "10", "20"}, rounds)
+	assert.ElementsMatch(t, []int{30, 10, 20}, rounds)
 }
 
 // A few programs stand for the rest, which -variant runs in the same way.
@@ -185,6 +222,9 @@ func TestOtherVariants(t *testing.T) {
 			t.Run(name+"/"+string(linked), func(t *testing.T) {
 				t.Parallel()
 				p := load(t, "conformance", name)
+				if linked.IsProfiled() {
+					linked = profiledVariant(t)
+				}
 				exe := build(t, p, program.Way{Runtime: program.Spindle, Threaded: true, Variant: linked})
 				o := run(t, slices.Concat([]string{exe, "+RTS", "-N2"}, verifyFlags(), p.RTSFlags)...)
 				assert.NoError(t, p.CheckStatus(o.status), clip(o.stderr))

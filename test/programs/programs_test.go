@@ -2,7 +2,6 @@ package programs
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -50,15 +49,8 @@ func variantsOf(name string) []variant {
 
 func loadPrograms(t *testing.T) []*program.Program {
 	var all []*program.Program
-	folders := []string{"conformance", "races", "tickets"}
-	if hasGHC96(t) {
-		folders = append(folders, "since906")
-	}
-	for _, folder := range folders {
-		programs, err := program.LoadDir(filepath.Join(root, "testdata", folder))
-		require.NoError(t, err)
-		require.NotEmpty(t, programs)
-		all = append(all, programs...)
+	for _, folder := range []string{"conformance", "races", "tickets", "optional"} {
+		all = append(all, loadFolder(t, folder)...)
 	}
 	return all
 }
@@ -71,6 +63,23 @@ func TestPrograms(t *testing.T) {
 			t.Parallel()
 			for _, v := range variantsOf(p.Name) {
 				t.Run(v.name, func(t *testing.T) { check(t, p, v) })
+			}
+		})
+	}
+}
+
+// These have no expected output, since it depends on the release of GHC.
+func TestComparedWithStock(t *testing.T) {
+	skipOnStock(t)
+	t.Parallel()
+	for _, p := range loadFolder(t, "compared") {
+		t.Run(p.Name, func(t *testing.T) {
+			t.Parallel()
+			for _, v := range variantsOf(p.Name) {
+				want := run(t, build(t, p, program.Way{Runtime: program.Stock, Threaded: v.threaded}))
+				require.Zero(t, want.status, want.stderr)
+				require.NotEmpty(t, want.stdout)
+				assert.Equal(t, want, run(t, prepare(t, p, v)[0]...), v.name)
 			}
 		})
 	}

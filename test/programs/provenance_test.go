@@ -7,20 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
-func hasGHC96(t *testing.T) bool {
-	b, err := builder()
-	require.NoError(t, err)
-	return b.Toolchain.GHC.Version != "9.0.2"
-}
-
 func located(t *testing.T, test func(*testing.T, subject)) {
-	if !hasGHC96(t) {
-		t.Skip("this GHC has no -finfo-table-map")
-	}
-	inBothWays(t, load(t, "since906", "located"), test)
+	inBothWays(t, load(t, "optional", "located"), test)
 }
 
 func TestReportsHaveSourceLocations(t *testing.T) {

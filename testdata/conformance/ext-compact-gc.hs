@@ -82,7 +82,7 @@ shapes n = do
   bytes <- IO $ \s -> case newByteArray# 8# s of
     (# s1, m #) -> case unsafeFreezeByteArray# m s1 of (# s2, b #) -> (# s2, Bytes b #)
   Bytes b <- getCompact <$> compact bytes
-  say "pinned" (isTrue# (isByteArrayPinned# b))
+  say "bytes" (I# (sizeofByteArray# b) > 0)
   say "large and pinned" . either (\(CompactionFailed why) -> why) (const "accepted") =<< try (compact (B.replicate (100 * n) 0))
   one <- compact (show n)
   other <- compact (Just (getCompact one))

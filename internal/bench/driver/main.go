@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spindle-rts/spindle/internal/bench"
+	"github.com/spindle-rts/spindle/internal/ghc"
 	"github.com/spindle-rts/spindle/internal/program"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
@@ -145,6 +146,18 @@ func choosePrograms() (programs, hello []*program.Program, err error) {
 		}
 		programs = append(programs, slices.DeleteFunc(all, func(p *program.Program) bool { return !filter.MatchString(p.Name) })...)
 	}
+	compiler, err := ghc.Find()
+	if err != nil {
+		return nil, nil, err
+	}
+	programs = slices.DeleteFunc(programs, func(p *program.Program) bool {
+		library, isApp := strings.CutPrefix(p.Name, "app-")
+		if _, err := compiler.Package(library); !isApp || err == nil {
+			return false
+		}
+		fmt.Printf("Leaving out %s: this GHC has no %s.\n", p.Name, library)
+		return true
+	})
 	if filter.MatchString("hello") {
 		p, err := program.Load("bench/cliffs", "hello")
 		return programs, []*program.Program{p}, err

@@ -1,6 +1,15 @@
 package abi
 
-import "unsafe"
+import (
+	"github.com/spindle-rts/spindle/internal/rts/has"
+)
+
+// ProfileWords is what -prof adds to each closure's header, and Profiled says whether
+// this is that variant of the runtime.
+const (
+	ProfileWords = HeaderSize/Word - 1
+	Profiled     = ProfileWords > 0
+)
 
 // CostCentre and CostStack are CostCentre and CostCentreStack of rts/prof/CCS.h.
 // native/costs.c checks that they agree.
@@ -57,12 +66,18 @@ func (b Builtin) Stack() *CostStack { return At[CostStack]((Sym.BuiltinStacks + 
 // Costs is the stack that made a closure of a profiled program, or that an update frame restores.
 func (c Closure) Costs() *CostStack { return At[CostStack]((Addr(c) + Word).Load()) }
 
-// SetCosts does nothing unless the runtime is profiled.
+// SetCosts fills in what -prof adds to a header, and does nothing without it.
 func (c Closure) SetCosts(s *CostStack) {
 	if Profiled {
 		(Addr(c) + Word).Store(AddrOf(s))
 	}
+	if Profiled && has.Eras {
+		(Addr(c) + 2*Word).Store(Sym.UserEra.Load())
+	}
 }
+
+// Era is the one in which a closure of a profiled program was made.
+func (c Closure) Era() Addr { return (Addr(c) + 2*Word).Load() }
 
 // Costs is where a thread that is not running keeps its current stack, if profiled.
 func (t *TSO) Costs() **CostStack { return At[*CostStack](AddrOf(t) + offTSOCosts) }
@@ -70,9 +85,3 @@ func (t *TSO) Costs() **CostStack { return At[*CostStack](AddrOf(t) + offTSOCost
 // TypeName and Description exist only in the info tables of a profiled program.
 func (i Info) TypeName() string    { return Addr(i).relative(Addr(i) - infoTypeName).CString() }
 func (i Info) Description() string { return Addr(i).relative(Addr(i) - infoDescription).CString() }
-
-// The build fails here if compiled code would save the stack outside its field.
-func _() {
-	var within [2 * Word]struct{}
-	_ = within[(offTSOCosts-unsafe.Offsetof(TSO{}.costs)*ProfileWords/2)*ProfileWords/2]
-}

@@ -7,7 +7,11 @@ type Header struct {
 	Info Info
 }
 
-const GHCVersion = 900
+// threadWords has the words of a thread that compiled code knows, and its id in the first gap.
+type threadWords struct {
+	allocCounter int64
+	id           uint64
+}
 
 const HeaderSize = 8
 
@@ -36,6 +40,8 @@ const MaxApplyThunk = 7
 const FirstStablePointer = 0
 
 const BitmapShift = 6
+
+const TickyExtraWords = 0
 
 const infoLayout = 16
 
@@ -83,7 +89,7 @@ const offSliceBlocks = 48
 
 const offTSOStack = 24
 
-const offTSOAllocLimit = 104
+const offTSOFixed = 104
 
 const offTSOCosts = 0
 
@@ -108,6 +114,8 @@ const APHeaderSize = 32
 const FrozenStackHeaderSize = 32
 
 const UpdateFrameSize = 16
+
+const configSize = 112
 
 const StockWeakSize = 48
 

@@ -106,8 +106,11 @@ func (m *Machine) Push(w Addr) {
 	m.Sp.Store(w)
 }
 
-// SavedFloat is where gate.S saves and restores the register xmm<n>.
-func (m *Machine) SavedFloat(n int) Addr { return AddrOf(&m.Floats[16*n]) }
+// SavedFloat is where gate.S saves and restores the register xmm<n>, at any width.
+func (m *Machine) SavedFloat(n int) Addr { return AddrOf(&m.Floats[WidestVector*n]) }
+
+// WidestVector is the size of a zmm register.
+const WidestVector = 64
 
 // RegistersOffset is where BaseReg points within a Machine.
 const RegistersOffset = offRegisters
@@ -130,6 +133,7 @@ func _() {
 	_ = equal[unsafe.Offsetof(m.Descriptor.Free)-offSliceFree]
 	_ = equal[unsafe.Offsetof(m.Descriptor.Blocks)-offSliceBlocks]
 	_ = equal[unsafe.Offsetof(m.TSO.Stack)-offTSOStack]
+	_ = equal[unsafe.Offsetof(m.TSO.fixed)-offTSOFixed]
 	_ = equal[unsafe.Offsetof(m.TSO.Stack.Sp)-offStackSp]
 	_ = equal[unsafe.Sizeof(Header{})-HeaderSize]
 	_ = equal[unsafe.Sizeof(Stack{})-StackHeaderSize]

@@ -89,8 +89,7 @@ type TSO struct {
 	Pending    bool // Throwers or Deferred is set
 	Signalled  bool // a watched TVar changed before the thread had blocked
 	Errno      uint16
-	counters   [2]int64           // GHC versions disagree on which is the allocation counter
-	costs      [ProfileWords]Addr // and on where the cost-centre stack is
+	fixed      threadWords
 	Lock       Lock
 	StackWords uint32 // in all chunks, saturating
 	Cap        uint32
@@ -98,16 +97,14 @@ type TSO struct {
 	Points     uint64 // passed so far, in a seeded run
 }
 
-const allocCounterIndex = (offTSOAllocLimit - unsafe.Offsetof(TSO{}.counters)) / Word
-
 // TSOIDOffset is where C finds a thread's id.
-const TSOIDOffset = unsafe.Offsetof(TSO{}.counters) + (1-allocCounterIndex)*Word
+const TSOIDOffset = unsafe.Offsetof(TSO{}.fixed) + unsafe.Offsetof(TSO{}.fixed.id)
 
 // AllocCounter counts down in bytes. While the thread runs it is offset by the
 // heap pointer; see Note [The slice descriptor].
-func (t *TSO) AllocCounter() *int64 { return &t.counters[allocCounterIndex] }
-func (t *TSO) ID() uint64           { return uint64(t.counters[1-allocCounterIndex]) }
-func (t *TSO) SetID(id uint64)      { t.counters[1-allocCounterIndex] = int64(id) }
+func (t *TSO) AllocCounter() *int64 { return &t.fixed.allocCounter }
+func (t *TSO) ID() uint64           { return t.fixed.id }
+func (t *TSO) SetID(id uint64)      { t.fixed.id = id }
 func (t *TSO) Has(flag uint8) bool  { return t.Flags&flag != 0 }
 func (t *TSO) Done() bool           { return t.State >= Finished }
 

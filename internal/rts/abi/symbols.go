@@ -1,7 +1,8 @@
 package abi
 
 // Symbols holds the link-time addresses that Go needs. Package gen writes the
-// C table that fills it, from the tags.
+// C table that fills it, from the tags. A symbol that needs a feature which the
+// GHC lacks is zero. Those that start with HS_ are base's: see package dialect.
 type Symbols struct {
 	BlackHole       Info `sym:"stg_BLACKHOLE_info"`
 	CAFBlackHole    Info `sym:"stg_CAF_BLACKHOLE_info"`
@@ -71,44 +72,51 @@ type Symbols struct {
 
 	SmallInts  Closure `sym:"stg_INTLIKE_closure"`
 	SmallChars Closure `sym:"stg_CHARLIKE_closure"`
-	IntCon     Info    `sym:"ghczmprim_GHCziTypes_Izh_con_info"`
-	CharCon    Info    `sym:"ghczmprim_GHCziTypes_Czh_con_info"`
-	PtrCon     Info    `sym:"base_GHCziPtr_Ptr_con_info"`
-	Int32Con   Info    `sym:"base_GHCziInt_I32zh_con_info"`
+	IntCon     Info    `sym:"HS_Izh_con_info"`
+	CharCon    Info    `sym:"HS_Czh_con_info"`
+	PtrCon     Info    `sym:"HS_Ptr_con_info"`
+	Int32Con   Info    `sym:"HS_I32zh_con_info"`
 
-	Unit                Closure `sym:"ghczmprim_GHCziTuple_Z0T_closure" since906:"ghczmprim_GHCziTupleziPrim_Z0T_closure"`
-	RunFinalizers       Closure `sym:"base_GHCziWeak_runFinalizzerBatch_closure" since906:"base_GHCziWeakziFinalizze_runFinalizzerBatch_closure"`
-	RunSparks           Closure `sym:"base_GHCziConcziSync_runSparks_closure"`
-	RunSignalHandlers   Closure `sym:"base_GHCziConcziSignal_runHandlersPtr_closure"`
-	StartIOManager      Closure `sym:"base_GHCziConcziIO_ensureIOManagerIsRunning_closure"`
-	CapabilitiesChanged Closure `sym:"base_GHCziConcziIO_ioManagerCapabilitiesChanged_closure"`
-	FlushHandles        Closure `sym:"base_GHCziTopHandler_flushStdHandles_closure"`
-	NestedAtomically    Closure `sym:"base_ControlziExceptionziBase_nestedAtomically_closure"`
-	NonTermination      Closure `sym:"base_ControlziExceptionziBase_nonTermination_closure"`
-	DeadlockOnMVar      Closure `sym:"base_GHCziIOziException_blockedIndefinitelyOnMVar_closure"`
-	DeadlockOnSTM       Closure `sym:"base_GHCziIOziException_blockedIndefinitelyOnSTM_closure"`
-	BadDescriptor       Closure `sym:"base_GHCziEventziThread_blockedOnBadFD_closure"`
-	AllocLimitExceeded  Closure `sym:"base_GHCziIOziException_allocationLimitExceeded_closure"`
-	HeapOverflow        Closure `sym:"base_GHCziIOziException_heapOverflow_closure"`
-	StackOverflow       Closure `sym:"base_GHCziIOziException_stackOverflow_closure"`
-	DivideByZero        Closure `sym:"base_GHCziExceptionziType_divZZeroException_closure"`
-	Overflow            Closure `sym:"base_GHCziExceptionziType_overflowException_closure"`
-	Underflow           Closure `sym:"base_GHCziExceptionziType_underflowException_closure"`
-	DoubleRead          Closure `sym:"base_GHCziIOPort_doubleReadException_closure"`
+	Unit                Closure `sym:"HS_Z0T_closure"`
+	RunFinalizers       Closure `sym:"HS_runFinalizzerBatch_closure"`
+	RunSparks           Closure `sym:"HS_runSparks_closure"`
+	RunSignalHandlers   Closure `sym:"HS_runHandlersPtr_closure"`
+	StartIOManager      Closure `sym:"HS_ensureIOManagerIsRunning_closure"`
+	CapabilitiesChanged Closure `sym:"HS_ioManagerCapabilitiesChanged_closure"`
+	FlushHandles        Closure `sym:"HS_flushStdHandles_closure"`
+	NestedAtomically    Closure `sym:"HS_nestedAtomically_closure"`
+	NonTermination      Closure `sym:"HS_nonTermination_closure"`
+	DeadlockOnMVar      Closure `sym:"HS_blockedIndefinitelyOnMVar_closure"`
+	DeadlockOnSTM       Closure `sym:"HS_blockedIndefinitelyOnSTM_closure"`
+	BadDescriptor       Closure `sym:"HS_blockedOnBadFD_closure"`
+	AllocLimitExceeded  Closure `sym:"HS_allocationLimitExceeded_closure"`
+	HeapOverflow        Closure `sym:"HS_heapOverflow_closure"`
+	StackOverflow       Closure `sym:"HS_stackOverflow_closure"`
+	DivideByZero        Closure `sym:"HS_divZZeroException_closure"`
+	Overflow            Closure `sym:"HS_overflowException_closure"`
+	Underflow           Closure `sym:"HS_underflowException_closure"`
+	DoubleRead          Closure `sym:"HS_doubleReadException_closure"`
 
-	PromptFrame  Info    `since906:"stg_prompt_frame_info"`
-	Continuation Info    `since906:"stg_CONTINUATION_info"`
-	SnapshotCon  Info    `since906:"base_GHCziStackziCloneStack_StackSnapshot_con_info"`
-	NoPrompt     Closure `since906:"base_ControlziExceptionziBase_noMatchingContinuationPrompt_closure"`
-	Provenance   Addr    `since906:"sp_provenance"`
+	PromptFrame  Info    `sym:"stg_prompt_frame_info" needs:"Continuations"`
+	Continuation Info    `sym:"stg_CONTINUATION_info" needs:"Continuations"`
+	NoPrompt     Closure `sym:"HS_noMatchingContinuationPrompt_closure" needs:"Continuations"`
+	Provenance   Addr    `sym:"sp_provenance" needs:"Provenance"`
+	UserEra      Addr    `sym:"user_era" needs:"Eras"`
+
+	// Stack snapshots, and the frames that stand in them for Spindle's own.
+	SnapshotCon          Info `sym:"HS_StackSnapshot_con_info" needs:"StackSnapshots"`
+	ShownCatchFrame      Info `sym:"sp_shown_catch_frame_info" needs:"StackSnapshots"`
+	ShownAtomicallyFrame Info `sym:"sp_shown_atomically_frame_info" needs:"StackSnapshots"`
+	ShownCatchRetryFrame Info `sym:"sp_shown_catch_retry_frame_info" needs:"StackSnapshots"`
+	ShownCatchSTMFrame   Info `sym:"sp_shown_catch_stm_frame_info" needs:"StackSnapshots"`
 
 	// Compact regions.
 	Compact               Info    `sym:"stg_COMPACT_NFDATA_CLEAN_info"`
 	CompactFrame          Info    `sym:"sp_compact_frame_info"`
 	UnpinnedByteArray     Info    `sym:"sp_UNPINNED_ARR_WORDS_info"`
-	CannotCompactFunction Closure `sym:"base_GHCziIOziException_cannotCompactFunction_closure"`
-	CannotCompactPinned   Closure `sym:"base_GHCziIOziException_cannotCompactPinned_closure"`
-	CannotCompactMutable  Closure `sym:"base_GHCziIOziException_cannotCompactMutable_closure"`
+	CannotCompactFunction Closure `sym:"HS_cannotCompactFunction_closure"`
+	CannotCompactPinned   Closure `sym:"HS_cannotCompactPinned_closure"`
+	CannotCompactMutable  Closure `sym:"HS_cannotCompactMutable_closure"`
 
 	// Bytecode and GHCi's debugger.
 	BCO                  Info    `sym:"stg_BCO_info"`
@@ -136,8 +144,8 @@ type Symbols struct {
 	StopAtNextBreakpoint Addr    `sym:"rts_stop_next_breakpoint"`
 	StopOnException      Addr    `sym:"rts_stop_on_exception"`
 	BreakpointAction     Addr    `sym:"rts_breakpoint_io_action"`
-	False                Closure `sym:"ghczmprim_GHCziTypes_False_closure"`
-	True                 Closure `sym:"ghczmprim_GHCziTypes_True_closure"`
+	False                Closure `sym:"HS_False_closure"`
+	True                 Closure `sym:"HS_True_closure"`
 
 	// Profiling.
 	BuiltinStacks    Addr `profiled:"sp_builtin_stacks"`
@@ -149,6 +157,7 @@ type Symbols struct {
 
 	// C data and functions.
 	Shared              Addr `sym:"sp_shared"`
+	Probed              Addr `sym:"sp_probed"`
 	RtsFlags            Addr `sym:"RtsFlags"`
 	StableTable         Addr `sym:"stable_ptr_table"`
 	EnabledCapabilities Addr `sym:"enabled_capabilities"`

@@ -2,12 +2,14 @@ package bytecode
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/has"
+	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
 // armed reports whether GHCi has set a module's breakpoint.
 func armed(flags abi.Closure, index abi.Addr) bool {
 	first := abi.Addr(flags) + abi.ByteArrayHeaderSize
-	if !abi.Since906 {
+	if !has.CountedBreakpoints {
 		return *(first + index).Byte() != 0
 	}
 	// A count of the times to pass it by, or negative if it is off.
@@ -19,14 +21,27 @@ func armed(flags abi.Closure, index abi.Addr) bool {
 	return *passes == 0
 }
 
+func (a *activation) places() (p sched.Breakpoint) {
+	if !has.BreakpointPlaces {
+		p.Tick.Index, p.Tick.Module = a.small(), a.literal().Load()
+		return p
+	}
+	p.Tick.Module, p.Types.Module = a.literal().Load(), a.literal().Load()
+	if abi.Compiler().BreakpointUnits {
+		p.Tick.Unit, p.Types.Unit = a.literal().Load(), a.literal().Load()
+	}
+	p.Tick.Index, p.Types.Index = a.small(), a.small()
+	return p
+}
+
 // atBreakpoint comes first in its BCO. It reports whether the thread is now to call GHCi,
 // which gets a thunk for the rest of the BCO. That is _result, and holds the variables.
 func (a *activation) atBreakpoint(bco *abi.BCO, resumed bool) bool {
 	c := a.c
-	flags, index, module := a.pointer(), a.small(), a.literal().Load()
+	flags, places := a.pointer(), a.places()
 	a.operand() // a cost centre
 	stepping := abi.Sym.StopAtNextBreakpoint.Uint32()
-	if resumed || !armed(flags, index) && *stepping == 0 {
+	if resumed || !armed(flags, places.Tick.Index) && *stepping == 0 {
 		return false
 	}
 	*stepping = 0
@@ -35,6 +50,6 @@ func (a *activation) atBreakpoint(bco *abi.BCO, resumed bool) bool {
 	frame := abi.Frame(c.Sp)
 	rest := c.Snapshot(abi.Sym.FrozenStack, abi.Sym.Unit, c.Sp, abi.Addr(frame.Next()))
 	frame.SetInfo(abi.Sym.ResumeBytecodeFrame)
-	c.PushDebugger(index, module, false, rest)
+	c.PushDebugger(places, false, rest)
 	return true
 }

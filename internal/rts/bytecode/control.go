@@ -12,6 +12,7 @@ package bytecode
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
 )
@@ -98,7 +99,7 @@ func deliver(c *sched.Cap) step {
 		return stop(c, need)
 	}
 	// GHC's stack offsets count the result's frame only for some kinds.
-	if below.Info() == abi.Sym.AwaitLiftedFrame || abi.Since906 && result.Info() != abi.Sym.ReturnTupleFrame {
+	if below.Info() == abi.Sym.AwaitLiftedFrame || !has.FramedBytecodeResults && result.Info() != abi.Sym.ReturnTupleFrame {
 		c.Sp += abi.Word
 	}
 	return step{bco: bco}

@@ -1,6 +1,9 @@
 package bytecode
 
-import "github.com/spindle-rts/spindle/internal/rts/abi"
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/has"
+)
 
 // reader decodes a BCO. Code is a run of 16-bit units: an instruction, then its operands.
 // A small operand is one unit. The others are four, high first, if the instruction says so.
@@ -31,6 +34,21 @@ func (r *reader) operand() abi.Addr {
 		value = value<<16 | r.small()
 	}
 	return value
+}
+
+// size reads a stack offset or a number of words.
+func (r *reader) size() abi.Addr {
+	if has.WideBytecodeOffsets {
+		return r.operand()
+	}
+	return r.small()
+}
+
+func (r *reader) signedSize() abi.Addr {
+	if has.WideBytecodeOffsets && r.large {
+		return r.operand()
+	}
+	return abi.Addr(int16(r.small()))
 }
 
 // jumpUnless reads a label, and goes there if a test has failed.

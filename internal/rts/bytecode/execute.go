@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
@@ -33,7 +34,7 @@ func (a *activation) pushLocals(n abi.Addr) {
 	sp := a.c.Sp
 	for range n {
 		sp -= abi.Word
-		sp.Store(a.local(a.small() * abi.Word).Load())
+		sp.Store(a.local(a.size() * abi.Word).Load())
 	}
 	a.c.Sp = sp
 }
@@ -57,7 +58,7 @@ func (a *activation) returning(frame abi.Info) step {
 // test compares what a case has just evaluated with a literal.
 func test[T cmp.Ordered](a *activation, less bool) {
 	at := a.c.Sp
-	if !abi.Since906 {
+	if has.FramedBytecodeResults {
 		at += abi.Word // past the result's frame
 	}
 	value, literal := *abi.At[T](at), *abi.At[T](a.literal())
@@ -81,15 +82,15 @@ func execute(c *sched.Cap, bco *abi.BCO, resumed bool) step {
 			}
 
 		case pushLocal:
-			c.Push(a.local(a.small() * abi.Word).Load())
+			c.Push(a.local(a.size() * abi.Word).Load())
 		case pushLocal2:
 			a.pushLocals(2)
 		case pushLocal3:
 			a.pushLocals(3)
 		case push8, push16, push32:
-			a.pushBytes(a.local(a.small()), 1<<(op-push8))
+			a.pushBytes(a.local(a.size()), 1<<(op-push8))
 		case widen8, widen16, widen32:
-			from := a.local(a.small())
+			from := a.local(a.size())
 			c.Push(0)
 			abi.Move(c.Sp, from, 1<<(op-widen8))
 		case pad8, pad16, pad32:
@@ -98,7 +99,7 @@ func execute(c *sched.Cap, bco *abi.BCO, resumed bool) step {
 		case pushLiteral8, pushLiteral16, pushLiteral32:
 			a.pushBytes(a.literal(), 1<<(op-pushLiteral8))
 		case pushLiterals:
-			from, words := a.literal(), a.small()
+			from, words := a.literal(), a.size()
 			c.Sp -= words * abi.Word
 			copyWords(c.Sp, from, words)
 		case pushGlobal:
@@ -106,19 +107,19 @@ func execute(c *sched.Cap, bco *abi.BCO, resumed bool) step {
 		case applyN, applyF, applyD, applyL, applyV, applyP, applyP2, applyP3, applyP4, applyP5, applyP6:
 			c.Push(abi.Addr(applyFrames()[op-applyN]))
 		case slide:
-			words, by := a.small(), a.small()*abi.Word
+			words, by := a.size(), a.size()*abi.Word
 			copyWords(c.Sp+by, c.Sp, words)
 			c.Sp += by
 		case addToLocal:
-			at := a.local(a.small() * abi.Word)
-			at.Store(at.Load() + abi.Addr(int16(a.small())))
+			at := a.local(a.size() * abi.Word)
+			at.Store(at.Load() + a.signedSize())
 
 		case allocThunk:
-			c.Push(abi.Addr(newApplication(c, abi.Sym.BytecodeThunk, abi.APHeaderSize, 0, a.small())))
+			c.Push(abi.Addr(newApplication(c, abi.Sym.BytecodeThunk, abi.APHeaderSize, 0, a.size())))
 		case allocThunkOnce:
-			c.Push(abi.Addr(newApplication(c, abi.Sym.BytecodeThunkOnce, abi.APHeaderSize, 0, a.small())))
+			c.Push(abi.Addr(newApplication(c, abi.Sym.BytecodeThunkOnce, abi.APHeaderSize, 0, a.size())))
 		case allocFunction:
-			arity, words := a.small(), a.small()
+			arity, words := a.size(), a.size()
 			c.Push(abi.Addr(newApplication(c, abi.Sym.PAP, abi.PAPHeaderSize, arity, words)))
 		case fillThunk:
 			a.fill(abi.APHeaderSize)
@@ -127,7 +128,7 @@ func execute(c *sched.Cap, bco *abi.BCO, resumed bool) step {
 		case pack:
 			a.pack()
 		case unpack:
-			fields, words := c.Sp.Closure().Untag().Field(0), a.small()
+			fields, words := c.Sp.Closure().Untag().Field(0), a.size()
 			c.Sp -= words * abi.Word
 			copyWords(c.Sp, fields, words)
 
@@ -174,7 +175,7 @@ func execute(c *sched.Cap, bco *abi.BCO, resumed bool) step {
 			return step{code: a.callPrimop()}
 		case callC:
 			// All that follows is the return of its result, which the machine side does.
-			c.R[0], c.R[1], c.R[2] = a.small(), a.literal().Load(), a.small()
+			c.R[0], c.R[1], c.R[2] = a.size(), a.literal().Load(), a.small()
 			return step{code: abi.Sym.CallFromBytecode}
 		default:
 			a.compare(op)

@@ -34,14 +34,14 @@ func newApplication(c *sched.Cap, info abi.Info, header, arity, words abi.Addr) 
 // fill pops a BCO and its free variables into an application that is further down the stack.
 func (a *activation) fill(header abi.Addr) {
 	c := a.c
-	fun, _, _ := a.local(a.small() * abi.Word).Closure().Application(header)
-	words := a.small() + 1
+	fun, _, _ := a.local(a.size() * abi.Word).Closure().Application(header)
+	words := a.size() + 1
 	copyWords(fun, c.Sp, words)
 	c.Sp += words * abi.Word
 }
 
 func (a *activation) pack() {
-	c, info, words := a.c, abi.Info(a.literal().Load()), a.small()
+	c, info, words := a.c, abi.Info(a.literal().Load()), a.size()
 	con := c.New(info, abi.HeaderSize+max(info.Ptrs()+info.NonPtrs(), 1)*abi.Word)
 	copyWords(con.Field(0), c.Sp, words)
 	c.Sp += words * abi.Word
@@ -52,8 +52,8 @@ const maxTag = 7
 
 func conTag(info abi.Info) abi.Closure { return abi.Closure(min(info.ConTag()+1, maxTag)) }
 
-// tagged gives a constructor or function from the linker its tag. From GHC 9.6 on,
-// compiled code may take that for granted.
+// tagged gives a constructor or function from the linker its tag. Compiled
+// code may take that for granted.
 func tagged(p abi.Closure) abi.Closure {
 	if p.Tag() != 0 {
 		return p

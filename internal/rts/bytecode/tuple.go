@@ -5,7 +5,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
-// From GHC 9.6 on, bytecode can return an unboxed tuple and call a primop. It has the
+// With has.BytecodeTuples, bytecode can return an unboxed tuple and call a primop. It has the
 // values on the stack, with the first register's on top, under a shape and a BCO whose
 // bitmap describes them. A shape has a bit for each register that compiled code would
 // use, and in its high byte the number of words that compiled code has on the stack too.

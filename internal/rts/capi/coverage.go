@@ -36,9 +36,14 @@ func (api *API) startCoverage(t *sched.Task, a args) abi.Addr {
 		_ = syscall.Mkdir(folder, 0o777) // saving reports a folder that is still missing
 		path = fmt.Sprintf("%s/%s-%d.tix", folder, host.ProgramName, process)
 	}
-	if failure := coverage.Load(path, modulesAt(a[0])); failure != nil {
-		_, _ = fmt.Fprintf(host.Stderr, "%v\n(perhaps remove %s file?)\n", failure, path)
-		t.CallC(abi.Sym.Exit, host.ExitFailure, 0, 0)
+	if t.RT.Options.ReadTix {
+		if failure := coverage.Load(path, modulesAt(a[0])); failure != nil {
+			_, _ = fmt.Fprintf(host.Stderr, "%v\n(perhaps remove %s file?)\n", failure, path)
+			t.CallC(abi.Sym.Exit, host.ExitFailure, 0, 0)
+		}
+	}
+	if !t.RT.Options.WriteTix {
+		return 0
 	}
 	api.outputs = append(api.outputs, func() {
 		// A child starts with its parent's counts, and would overwrite its parent's file.

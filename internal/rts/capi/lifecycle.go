@@ -22,7 +22,6 @@ type Startup struct {
 	Trusted                  abi.Addr // that of SPINDLE_RTS
 	Allowed, Suggest, HsMain abi.Addr
 	DefaultsHook, GCDoneHook abi.Addr
-	GHCVersion               abi.Addr
 }
 
 func rtsFlags() []byte { return abi.Sym.RtsFlags.Bytes(flags.RtsFlagsSize) }
@@ -67,7 +66,7 @@ func describe(rt *sched.Runtime, s *Startup) flags.Program {
 		Suggest: s.Suggest != 0, HsMain: s.HsMain != 0, Threaded: rt.Threaded, Profiled: abi.Profiled,
 		Setuid:     syscall.Getuid() != syscall.Geteuid() || syscall.Getgid() != syscall.Getegid(),
 		Processors: host.AllowedProcessors(), WithinQuota: host.Processors,
-		PhysicalMemory: host.PhysicalMemory(), GHCVersion: s.GHCVersion.CString(),
+		PhysicalMemory: host.PhysicalMemory(), GHCVersion: abi.Compiler().Version.CString(),
 	}
 	for i := range s.Argc {
 		p.Args = append(p.Args, (s.Argv + i*abi.Word).Load().CString())

@@ -7,6 +7,8 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/costs"
 	"github.com/spindle-rts/spindle/internal/rts/flags"
+	"github.com/spindle-rts/spindle/internal/rts/gate"
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/record"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
@@ -37,6 +39,12 @@ func (api *API) profile(t *sched.Task, o *flags.Options) {
 		t.CallC(abi.Sym.RegisterBuiltins, 0, 0, 0)
 		p.tree.Plant(abi.At[abi.CostStack](abi.Sym.StaticStacks.Load()))
 		p.rt.ForkHooks = append(p.rt.ForkHooks, p)
+	}
+	if o.ManualTimeSamples {
+		gate.Process().TicksStopped = 1
+	}
+	if abi.Profiled && has.Eras && o.UsesEras() {
+		abi.Sym.UserEra.Store(1)
 	}
 	if abi.Profiled && o.TimeProfile != flags.NoTimeProfile {
 		api.report(record.NewReport("profile", record.Stem(o), ".prof"), p.timeProfile)

@@ -66,7 +66,7 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "getRTSStats", Handle: getStats},
 		{Symbol: "lockFile", Handle: api.locks.lock},
 		{Symbol: "unlockFile", Handle: api.locks.unlock},
-	}, api.versioned()...)
+	}, api.optional()...)
 }
 
 func void(f func(*sched.Task)) func(*sched.Task, args) abi.Addr {

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+
+	"github.com/spindle-rts/spindle/internal/rts/has"
 )
 
 const helpPreamble = `Usage: PROGRAM [ARGS] [+RTS OPTIONS [-RTS ARGS]]... [--RTS ARGS]
@@ -80,7 +82,11 @@ func info(p *Program) string {
 	pair("Compiler unregisterised", "NO")
 	pair("Tables next to code", "YES")
 	pair("Flag -with-rtsopts", p.Linked)
+	if has.NamedIOManagers {
+		pair("I/O manager default", ioManager(p.Threaded))
+	}
 	pair("RTS implementation", "spindle")
+	pair("Go version", runtime.Version())
 	b.WriteString(" ]\n")
 	return b.String()
 }

@@ -29,7 +29,7 @@ func TestHookSetsDefaultsThatOptionsOverride(t *testing.T) {
 	o.Store(c)
 
 	c.putInt(gcGiveStats, int(stats.Collect))
-	c.putInt(gcNursery, 4*mib/blockSize)
+	c.putInt(gcNursery, 8*mib/blockSize)
 	c.putInt(gcMaxStack, 512*mib/wordSize)
 	c.putBool(gcIdle, false)
 
@@ -37,7 +37,7 @@ func TestHookSetsDefaultsThatOptionsOverride(t *testing.T) {
 	assert.EqualValues(t, 512*mib, o.MaxStack)
 	require.Nil(t, o.Apply(p))
 	assert.EqualValues(t, 2*mib, o.MaxStack)
-	assert.EqualValues(t, 4*mib, o.Nursery)
+	assert.EqualValues(t, 8*mib, o.Nursery)
 	assert.True(t, o.NurserySet)
 	assert.False(t, o.MinOldSet)
 	assert.False(t, o.IdleGC)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
 
@@ -80,6 +81,9 @@ type Options struct {
 	EventLogFlush       time.Duration // --eventlog-flush-interval
 	HeapFilters         HeapFilters
 	TimeProfile         TimeProfile
+	ManualTimeSamples   bool // --no-automatic-time-samples
+	AdvanceEras         bool // --automatic-era-increment
+	ReadTix, WriteTix   bool
 	TraceExceptions     bool // -xc
 	Ticky               bool // -r
 	TickyFile           string
@@ -117,22 +121,27 @@ func (o *Options) PlacesByNode() bool { return o.NUMA && !o.shown.debugNUMA }
 
 // EventClasses says which events -l or -v asked for.
 type EventClasses struct {
-	Scheduler, GC, NonmovingGC, SparksSampled, SparksFull, User bool
-	Timestamps                                                  bool
+	Scheduler, GC, NonmovingGC, SparksSampled, SparksFull, User, Ticky bool
+	Timestamps                                                         bool
 }
 
 // shown holds the settings that Spindle keeps only so that GHC.RTS.Flags shows
 // what it would show on stock.
 type shown struct {
 	nurseryChunk, heapBase, linkerBase uint64
+	addressSpace                       uint64
+	memoryDecay                        float64
+	denseAllocators                    int
+	ioManager                          string
+	readTixSet                         bool
 	freeHeapPercent, compactPercent    float64
 	longSync                           time.Duration
 	debugLetters                       string
 
-	nonmoving, compact, sweep, bell         bool
-	sehHandlers, crashDumps, stackTraces    bool
-	promptMemoryReturn, internalCounters    bool
-	linkerPIC, nativeIO, debugNUMA, balance bool
+	nonmoving, compact, sweep, bell      bool
+	sehHandlers, crashDumps, stackTraces bool
+	promptMemoryReturn, internalCounters bool
+	linkerPIC, debugNUMA, balance        bool
 
 	balanceGeneration int // negative until chosen
 	idleCollections   int
@@ -144,10 +153,14 @@ func Defaults(p Program) *Options {
 	if p.Profiled {
 		tick = time.Millisecond
 	}
+	nursery := uint64(mib)
+	if has.LargeDefaultNursery {
+		nursery = 4 * mib
+	}
 	return &Options{
 		ProgramArgs: p.Args,
 
-		Nursery:         mib,
+		Nursery:         nursery,
 		HeapGrace:       mib,
 		MinOld:          mib,
 		OldFactor:       2,
@@ -175,6 +188,8 @@ func Defaults(p Program) *Options {
 		HeapProfileInterval:   100 * time.Millisecond,
 		LabelLength:           25,
 		InstallSignalHandlers: true,
+		ReadTix:               true,
+		WriteTix:              true,
 
 		threaded:   p.Threaded,
 		profiled:   p.Profiled,
@@ -183,6 +198,9 @@ func Defaults(p Program) *Options {
 		shown: shown{
 			freeHeapPercent:   3,
 			compactPercent:    30,
+			addressSpace:      1 << 40,
+			memoryDecay:       4,
+			denseAllocators:   16,
 			sehHandlers:       true,
 			stackTraces:       true,
 			balance:           true,

@@ -3,6 +3,8 @@ package flags
 import (
 	"errors"
 	"strings"
+
+	"github.com/spindle-rts/spindle/internal/rts/has"
 )
 
 // TimeProfile says which report on cost centres is wanted. The values are those of RtsFlags.
@@ -17,7 +19,26 @@ const (
 )
 
 // HeapFilters limit a heap profile. Each is empty or a list of names with commas.
-type HeapFilters struct{ Module, Description, Type, Centre, Stack string }
+type HeapFilters struct {
+	Module, Description, Type, Centre, Stack string
+	Era                                      uint64 // zero for all
+}
+
+// UsesEras reports whether the heap profile is broken down or filtered by era.
+func (o *Options) UsesEras() bool { return o.HeapProfile == 'e' || o.HeapFilters.Era != 0 }
+
+func (o *Options) setEraView(era string) error {
+	switch {
+	case !has.Eras:
+		return errors.New("the code of this GHC records no eras")
+	case era == "":
+		return assign(&o.HeapProfile, 'e')
+	}
+	var n int
+	err := setCount(&n, era, 1)
+	o.HeapFilters.Era = uint64(n)
+	return err
+}
 
 func (o *Options) setTimeProfile(plain TimeProfile, v string) error {
 	switch v {
@@ -54,6 +75,12 @@ var costCentreFlags = []flag{
 		set: func(o *Options, v string) error { return o.setHeapView('d', &o.HeapFilters.Description, v) }},
 	{name: "-hy", value: "[<names>]", profiled: true, help: "Profile the heap by type; with names, count only these",
 		set: func(o *Options, v string) error { return o.setHeapView('y', &o.HeapFilters.Type, v) }},
+	{name: "-he", value: "[<era>]", profiled: true, help: "Profile the heap by era; with a number, count only what that era made",
+		set: (*Options).setEraView},
+	{name: "--automatic-era-increment", safety: safe, help: "Start a new era at each major collection",
+		set: func(o *Options, _ string) error { return assign(&o.AdvanceEras, true) }},
+	{name: "--no-automatic-time-samples", safety: safe, help: "Count no ticks until startProfTimer is called",
+		set: func(o *Options, _ string) error { return assign(&o.ManualTimeSamples, true) }},
 	{name: "-hr", value: "[<names>]", status: notYet, help: "Profile the heap by retainer"},
 	{name: "-hb", value: "[<phases>]", status: notYet, help: "Profile the heap by biography"},
 	{name: "-R", value: "<n>", safety: safe, status: notYet, help: "Largest set in a retainer profile",

@@ -11,10 +11,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/rts/has"
+	"github.com/spindle-rts/spindle/internal/rtstest"
 )
 
-// TestAgainstStock gives the same options to Parse and to the stock runtime.
-// Both must refuse them, or both must leave the same bytes in RtsFlags.
 // supportEverything lets a test see what a flag will do once its feature exists.
 func supportEverything(t *testing.T) {
 	for _, s := range table {
@@ -27,11 +28,11 @@ func supportEverything(t *testing.T) {
 	}
 }
 
+// TestAgainstStock gives the same options to Parse and to the stock runtime.
+// Both must refuse them, or both must leave the same bytes in RtsFlags.
 func TestAgainstStock(t *testing.T) {
 	supportEverything(t)
-	if out, err := exec.Command("ghc", "--numeric-version").Output(); err != nil || string(out) != "9.0.2\n" {
-		t.Skip("needs GHC 9.0.2, whose layout is the one checked in")
-	}
+	compiler := rtstest.GHC(t)
 
 	// Commas separate the options of one run.
 	cases := strings.Fields(`, -A8k -A10000 -A1.5m -A1e6 -A4096w -A15m -A16m -A32M -A64m,-n1m -AL8k -n2m
@@ -48,13 +49,28 @@ func TestAgainstStock(t *testing.T) {
 		-m -m101 -wx -Zx -Tx -Cx -N0 -N-1 -Nx -maxN -maxN0 -q -qx -qn -qn0 -e0 -g2 -x -xz -xb -xq1 -xm90000000
 		-Dx -o -ol -hz --install-signal-handlers --io-manager=x --no-such-flag -a - word`)
 
+	for _, optional := range []struct {
+		has   bool
+		cases string
+	}{
+		{has.MemoryDecay, "-Fd0 -Fd2.5 --eventlog-flush-interval=2"}, {has.CensusControl, "-hT,--no-automatic-heap-samples"},
+		{has.DenseAllocators, "--nonmoving-dense-allocator-count=8"}, {has.AddressSpaceFlag, "-xr4g -xr1"},
+		{has.TimeSampleFlag, "--no-automatic-time-samples"}, {has.Eras, "-he --automatic-era-increment"},
+		{has.WriteTixFlag, "--write-tix-file=no --write-tix-file=yes"}, {has.ReadTixFlag, "--read-tix-file=no --read-tix-file=yes"},
+		{has.NamedIOManagers, "--io-manager=auto --io-manager=mio --io-manager=select -Do"},
+	} {
+		if optional.has {
+			cases = append(cases, strings.Fields(optional.cases)...)
+		}
+	}
+
 	var machine syscall.Sysinfo_t
 	require.NoError(t, syscall.Sysinfo(&machine))
 
 	for way, threaded := range map[string]bool{"vanilla": false, "threaded": true} {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
-			exe := buildStock(t, threaded)
+			exe := buildStock(t, compiler, threaded)
 			for _, c := range cases {
 				args := append([]string{exe, "+RTS"}, strings.FieldsFunc(c, func(r rune) bool { return r == ',' })...)
 				stock := exec.Command(exe, args[1:]...)
@@ -68,21 +84,23 @@ func TestAgainstStock(t *testing.T) {
 				if assert.Equal(t, err == nil, exit == nil, "accepting %s: stock: %v; ours: %v", c, err, exit) && exit == nil {
 					got := make([]byte, RtsFlagsSize)
 					o.Store(got)
-					assert.Equal(t, want, got, c)
+					for at := range got {
+						assert.Equal(t, want[at], got[at], "byte %d after %s", at, c)
+					}
 				}
 			}
 		})
 	}
 }
 
-func buildStock(t *testing.T, threaded bool) string {
+func buildStock(t *testing.T, compiler string, threaded bool) string {
 	source, err := os.ReadFile("testdata/dump.c")
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "dump.c"), source, 0o644))
 
 	// The debug way knows the most flags.
-	ghc := exec.Command("ghc", "-debug", "-no-hs-main", "dump.c", "-o", "dump")
+	ghc := exec.Command(compiler, "-debug", "-no-hs-main", "dump.c", "-o", "dump")
 	if threaded {
 		ghc.Args = append(ghc.Args, "-threaded")
 	}

@@ -5,12 +5,15 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/spindle-rts/spindle/internal/rts/has"
 )
 
-// debugLetters are the letters that may follow -D, and debugFields their fields.
-const debugLetters = "siwGgnbSZtplamzcrC"
+// debugLetters are the letters that may follow -D, and debugFields the fields of those
+// that every series has.
+const debugLetters = "siwGgnbSZtplamzcrCo"
 
-var debugFields = [len(debugLetters)]int{
+var debugFields = [...]int{
 	debugScheduler, debugInterpreter, debugWeak, debugCAFs, debugGC, debugNonmoving,
 	debugBlocks, debugSanity, debugZero, debugStable, debugProf, debugLinker,
 	debugApply, debugSTM, debugSqueeze, debugHPC, debugSparks, debugCompact,
@@ -23,6 +26,7 @@ func (o *Options) Store(rtsFlags []byte) {
 	o.storeGC(s)
 	o.storeMisc(s)
 	o.storeObservation(s)
+	o.storeOptional(s)
 	if o.threaded {
 		o.storeParallel(s)
 	}
@@ -72,12 +76,71 @@ func (o *Options) storeMisc(s cStruct) {
 	s.putBool(miscInternalCounters, o.shown.internalCounters)
 	s.putBool(miscLinkerPIC, o.shown.linkerPIC)
 	s.put64(miscLinkerBase, o.shown.linkerBase)
-	manager := ioManagerPOSIX
-	if o.shown.nativeIO {
-		manager = ioManagerNative
-	}
-	s.putInt(miscIOManager, manager)
+	s.putInt(miscIOManager, o.shownIOManager())
 	s.putInt(miscIOWorkers, 1)
+}
+
+func (o *Options) shownIOManager() int {
+	switch o.shown.ioManager {
+	case "native":
+		return ioManagerNative
+	case "select":
+		return ioManagerSelect
+	case "mio":
+		return ioManagerMIO
+	}
+	return ioManagerDefault
+}
+
+// storeOptional fills the fields that only some series of GHC have.
+func (o *Options) storeOptional(s cStruct) {
+	if has.MemoryDecay {
+		s.putFloat(gcMemoryDecay, o.shown.memoryDecay)
+		s.putTime(traceFlushTime, o.EventLogFlush)
+		s.putInt(traceFlushTicks, o.ticks(o.EventLogFlush))
+	}
+	if has.TickyEvents {
+		s.putBool(traceTicky, o.EventClasses.Ticky)
+	}
+	if has.CensusControl {
+		s.putBool(profHeapAtStart, !o.ManualHeapSamples)
+	}
+	if has.DenseAllocators {
+		binary.NativeEndian.PutUint16(s[gcDenseAllocators:], uint16(o.shown.denseAllocators))
+	}
+	if has.AddressSpaceFlag {
+		s.put64(gcAddressSpace, o.shown.addressSpace)
+	}
+	if has.TimeSampleFlag {
+		s.putBool(profTimeAtStart, !o.ManualTimeSamples)
+	}
+	if has.Eras {
+		s.putBool(profAdvanceEras, o.AdvanceEras)
+		s.put64(profEra, o.HeapFilters.Era)
+	}
+	if has.WriteTixFlag {
+		s.putBool(hpcWrite, o.WriteTix)
+	}
+	if has.ReadTixFlag {
+		s.putInt(hpcRead, o.shownReadTix())
+	}
+	if has.NamedIOManagers {
+		s.putBool(debugIOManager, strings.Contains(o.shown.debugLetters, "o"))
+	}
+	// Otherwise asking for a trace would change the program's own work, and so its schedule.
+	if has.ConditionalUserEvents && o.Seeded() {
+		s.putBool(traceUser, true)
+	}
+}
+
+func (o *Options) shownReadTix() int {
+	switch {
+	case !o.ReadTix:
+		return tixNotRead
+	case o.shown.readTixSet:
+		return tixReadOnRequest
+	}
+	return tixReadByDefault
 }
 
 func (o *Options) storeObservation(s cStruct) {
@@ -90,7 +153,7 @@ func (o *Options) storeObservation(s cStruct) {
 	s.putBool(debugNUMA, o.shown.debugNUMA)
 
 	s.putInt(profHeap, map[byte]int{
-		0: heapByNothing, 'T': heapByClosureType, 'i': heapByInfoTable, 'c': heapByStack, 'm': heapByModule, 'd': heapByDescription, 'y': heapByType,
+		0: heapByNothing, 'T': heapByClosureType, 'i': heapByInfoTable, 'c': heapByStack, 'm': heapByModule, 'd': heapByDescription, 'y': heapByType, 'e': heapByEra,
 	}[o.HeapProfile])
 	if o.profiled {
 		s.putInt(costsReport, int(o.TimeProfile))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
@@ -247,6 +246,13 @@ var profilingFlags = []flag{
 			o.Ticky = true
 			return assign(&o.TickyFile, v)
 		}},
+	{name: "--read-tix-file=", value: "<yes|no>", help: "Whether a program compiled with -fhpc starts from the counts in its .tix file (default yes)",
+		set: func(o *Options, v string) error {
+			o.shown.readTixSet = true
+			return setEither(&o.ReadTix, v, "yes", "no")
+		}},
+	{name: "--write-tix-file=", value: "<yes|no>", help: "Whether it writes that file (default yes)",
+		set: func(o *Options, v string) error { return setEither(&o.WriteTix, v, "yes", "no") }},
 	{name: "-l", value: "[<classes>]", safety: safe, help: "Write an eventlog",
 		set: func(o *Options, v string) error {
 			o.EventLog, o.EventsToStderr = true, false
@@ -280,15 +286,19 @@ var stockCollectorFlags = []flag{
 	{name: "-w", status: noMeaning, help: "Sweep the old generation",
 		set: func(o *Options, _ string) error { return assign(&o.shown.sweep, true) }},
 	{name: "-Fd", value: "<n>", status: noMeaning, help: "How slowly to return memory to the system",
-		set: func(_ *Options, v string) error { return setSeconds(new(time.Duration), v) }},
+		set: func(o *Options, v string) error { return setFactor(&o.shown.memoryDecay, orZero(v)) }},
 	{name: "--nonmoving-gc", safety: safe, status: noMeaning, help: "Use the concurrent collector",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, true) }},
 	{name: "-xn", safety: safe, status: noMeaning, help: "The same as --nonmoving-gc",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, true) }},
+	{name: "--nonmoving-dense-allocator-count=", value: "<n>", safety: safe, status: noMeaning, help: "How many sizes of object that collector packs closely",
+		set: func(o *Options, v string) error { return setCount(&o.shown.denseAllocators, v, 1) }},
 	{name: "--copying-gc", safety: safe, status: noMeaning, help: "Use the copying collector",
 		set: func(o *Options, _ string) error { return assign(&o.shown.nonmoving, false) }},
 	{name: "-xb", value: "<address>", status: noMeaning, help: "Where to put the heap",
 		set: func(o *Options, v string) error { return setBits(&o.shown.heapBase, v, 0) }},
+	{name: "-xr", value: "<size>", status: noMeaning, help: "How many addresses to reserve for the heap",
+		set: func(o *Options, v string) error { return setSize(&o.shown.addressSpace, v, mib, maxHeapBytes, 1) }},
 	{name: "-B", status: noMeaning, help: "Ring the terminal's bell at each collection",
 		set: func(o *Options, _ string) error { return assign(&o.shown.bell, true) }},
 	{name: "--long-gc-sync=", value: "<secs>", safety: safe, status: noMeaning, help: "Warn when stopping the world takes this long",
@@ -308,8 +318,8 @@ var stockPlatformFlags = []flag{
 			}
 			return err
 		}},
-	{name: "--io-manager=", value: "<native|posix>", status: noMeaning, help: "Choose the I/O manager on Windows",
-		set: func(o *Options, v string) error { return setEither(&o.shown.nativeIO, v, "native", "posix") }},
+	{name: "--io-manager=", value: "<name>", status: noMeaning, help: "Choose the I/O manager; each way of linking has only one",
+		set: (*Options).setIOManager},
 	{name: "--install-seh-handlers=", value: "<yes|no>", status: noMeaning, help: "Handle structured exceptions on Windows",
 		set: func(o *Options, v string) error { return setEither(&o.shown.sehHandlers, v, "yes", "no") }},
 	{name: "--generate-stack-traces=", value: "<yes|no>", status: noMeaning, help: "Print a stack trace after a crash on Windows",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
 
@@ -143,6 +144,21 @@ func (o *Options) setStats(level stats.Level, file string) error {
 	return nil
 }
 
+// ioManager names the one that the program's way has.
+func ioManager(threaded bool) string {
+	if threaded {
+		return "mio"
+	}
+	return "select"
+}
+
+func (o *Options) setIOManager(name string) error {
+	if own := ioManager(o.threaded); name != "auto" && name != own && name != "native" && name != "posix" {
+		return errors.New("expected auto or " + own)
+	}
+	return assign(&o.shown.ioManager, name)
+}
+
 // setEventClasses reads the letters after -l or -v. Each turns a class on, or
 // off if it follows a minus sign.
 func (o *Options) setEventClasses(letters string) error {
@@ -164,10 +180,15 @@ func (o *Options) setEventClasses(letters string) error {
 			c.SparksFull = on
 		case 'u':
 			c.User = on
+		case 'T':
+			c.Ticky = on
 		case 't':
 			c.Timestamps = on
 		case 'a':
 			c.Scheduler, c.GC, c.SparksSampled, c.SparksFull, c.User = on, on, on, on, on
+			if has.TickyEvents {
+				c.NonmovingGC, c.Ticky = on, on
+			}
 		default:
 			return errors.New("there is no class of events called " + string(letter))
 		}

@@ -91,7 +91,7 @@ func writeApply(o *output) {
 		writeApplyEntry(o, p)
 	}
 	for _, text := range abi.ArgPatterns {
-		// Vector registers are beyond GHC's native code generator; see vectors.S.
+		// See vectors.S for the rest.
 		if p := pattern(text); !strings.ContainsAny(text, "xyz") {
 			args := p.inRegisters()
 			o.line("sp_load_%s { %sSp_adj(%d); jump %%GET_ENTRY(UNTAG(R1)) %s; }", p, load(args, "Sp"), len(args), p.live())

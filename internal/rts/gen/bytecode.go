@@ -7,7 +7,7 @@ import "github.com/spindle-rts/spindle/internal/rts/abi"
 func writeTupleFrames(o *output) {
 	o.line(`#include "spindle.h.cmm"`)
 	for n := range abi.MaxTupleWords + 1 {
-		o.line("INFO_TABLE_RET(stg_ctoi_t%d, RET_BCO, W_ info) { Cap_Pointers = %[1]d; jump sp_tuple_in_registers [*]; }", n)
+		o.line("INFO_TABLE_RET(stg_ctoi_t%d, RET_BCO, W_ info) { Cap_Pointers = %[1]d; jump sp_tuple_in_registers ALL_REGISTERS; }", n)
 	}
 }
 

@@ -10,17 +10,16 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/gate"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
-	"github.com/spindle-rts/spindle/internal/rts/provenance"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/ticky"
 )
 
 var constants = map[string]uint64{
 	"SPACE_SHIFT": abi.SpaceShift, "YOUNG_SPACE": abi.YoungBase >> abi.SpaceShift,
-	"PINNED_SPACE": abi.PinnedBase >> abi.SpaceShift, "GO_TABLES": abi.GoTables, "STABLE_TABLE": heap.StableTable,
+	"PINNED_SPACE": abi.PinnedBase >> abi.SpaceShift, "COMPACT_SPACE": abi.CompactBase >> abi.SpaceShift, "GO_TABLES": abi.GoTables, "STABLE_TABLE": heap.StableTable,
 	"LARGE_BYTE_ARRAY": abi.LargeByteArray, "REGISTERS": abi.RegistersOffset, "SPILL_SPACE": abi.ReservedMachineStack,
 	"WAIT_FOR_REAL": sched.WaitForReal, "WAIT_INTERRUPTED": sched.WaitInterrupted, "MODE_SEEDED": abi.ModeSeeded,
-	"PROFILED": abi.ProfileWords / 2, "GHC_VERSION": abi.GHCVersion, "INFO_LAYOUT": -abi.InfoLayoutAt, "EPOCH": sched.Epoch, "MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
+	"PROFILED": abi.ProfileWords / 2, "WIDEST_VECTOR": abi.WidestVector, "INFO_LAYOUT": -abi.InfoLayoutAt, "EPOCH": sched.Epoch, "MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
 	"UNMASKED": uint64(abi.Unmasked), "MASKED": uint64(abi.MaskedInterruptible), "UNINTERRUPTIBLE": uint64(abi.MaskedUninterruptible),
 	"ALLOC_LIMITED": abi.AllocLimited, "IN_TRANSACTION": abi.InTransaction, "PROMISED": abi.Promised, "PAUSED": abi.Paused,
 	"UNCLAIMED": abi.Unclaimed, "URGENT": abi.Urgent, "PINNED": abi.Pinned, "RUNNABLE": uint64(abi.Runnable), "RUNNING": uint64(abi.Running),
@@ -33,7 +32,7 @@ var constants = map[string]uint64{
 var structs = []any{
 	abi.Machine{}, abi.TSO{}, abi.Stack{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
 	abi.Weak{}, abi.CFinalizer{}, abi.Compact{}, abi.CompactFrame{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{}, host.Pager{},
-	provenance.Module{}, provenance.Record{}, provenance.Provenance{}, abi.CostCentre{}, abi.CostStack{}, abi.CostEdge{}, ticky.Closure{},
+	abi.Probed{}, abi.CostCentre{}, abi.CostStack{}, abi.CostEdge{}, ticky.Closure{},
 }
 
 type field struct {
@@ -66,6 +65,7 @@ func fieldsOf(t reflect.Type, prefix string, base uintptr) (fields []field) {
 }
 
 func writeHeader(o *output) {
+	o.line(`#include "dialect.h"`)
 	maps.Copy(constants, sched.ShortcutLayout())
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		o.line("#define SP_%s %d", name, constants[name])

@@ -23,13 +23,14 @@ func writeStubs(o *output) {
 	o.line("DATA(sp_symbols)")
 	for f := range reflect.TypeFor[abi.Symbols]().Fields() {
 		symbol := cmp.Or(f.Tag.Get("sym"), "0")
-		if newer, renamed := f.Tag.Lookup("since906"); renamed && abi.Since906 {
-			symbol = newer
-		}
 		if only, found := f.Tag.Lookup("profiled"); found && abi.Profiled {
 			symbol = only
 		}
-		o.line("  .quad %s", symbol)
+		if feature, optional := f.Tag.Lookup("needs"); optional {
+			o.line("#if HAS_%s\n  .quad %s\n#else\n  .quad 0\n#endif", feature, symbol)
+		} else {
+			o.line("  .quad %s", symbol)
+		}
 	}
 	for _, request := range requests {
 		o.line("  .quad %s", request.Symbol)
@@ -42,6 +43,11 @@ func writeStubs(o *output) {
 			o.line("  .quad sp_%s_%s", table, pattern)
 		}
 	}
+	o.line("DATA(stg_arg_bitmaps)\n  .fill %d, 8, 0", abi.ArgFirstPattern)
+	for _, pattern := range abi.ArgPatterns {
+		o.line("  .quad %d", abi.PatternBitmap(pattern))
+	}
+	o.line("END(stg_arg_bitmaps)")
 	writeBytecodeTables(o)
 	var header string
 	if abi.Profiled {
@@ -54,6 +60,6 @@ func writeStubs(o *output) {
 		}
 		o.line("END(%s)", symbol)
 	}
-	boxes("stg_INTLIKE_closure", "ghczmprim_GHCziTypes_Izh_con_info", abi.MinSmallInt, abi.MaxSmallInt)
-	boxes("stg_CHARLIKE_closure", "ghczmprim_GHCziTypes_Czh_con_info", 0, abi.MaxSmallChar)
+	boxes("stg_INTLIKE_closure", "HS_Izh_con_info", abi.MinSmallInt, abi.MaxSmallInt)
+	boxes("stg_CHARLIKE_closure", "HS_Czh_con_info", 0, abi.MaxSmallChar)
 }

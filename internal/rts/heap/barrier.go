@@ -15,7 +15,7 @@ import (
 // such as thunks, are remembered at each write. Compiled code writes boxed
 // arrays without telling anyone, so the collector keeps a list of the old ones.
 //
-// A seeded run must see every write to an IORef, and from GHC 9.6 on compiled code
+// A seeded run must see every write to an IORef, and the code of newer compilers
 // tells only of those to a clean one. So there they all stay clean, and an old one
 // is remembered at each write.
 

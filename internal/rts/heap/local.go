@@ -174,6 +174,17 @@ func (l *Local) allocOld(size abi.Addr) abi.Closure {
 	return c
 }
 
+// NewOutsideNursery is New for a caller that may have the heap pointer in a register.
+func (l *Local) NewOutsideNursery(info abi.Info, size abi.Addr) (c abi.Closure) {
+	if size <= MaxMovable {
+		c = l.AllocOld(size)
+	} else if c = l.TryLarge(size, abi.Word, 0); c == 0 {
+		host.OutOfMemory()
+	}
+	c.SetInfo(info)
+	return c
+}
+
 // TryLarge is Extents.Alloc, counted against the running thread.
 func (l *Local) TryLarge(size, align, offset abi.Addr) abi.Closure {
 	c := l.Heap.Large.Alloc(size, align, offset)

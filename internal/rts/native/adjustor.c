@@ -28,7 +28,7 @@ enum { PAGE = 4096, SLOT = sizeof(Record), INTEGER_REGISTERS = 6, FLOAT_REGISTER
 static const unsigned char slot_code[] = {0x4c, 0x8d, 0x15, (PAGE - 7) & 0xff, (PAGE - 7) >> 8, 0, 0, 0x41, 0xff, 0x22};
 
 /* GHC's stub declares a dummy argument after the sixth of these types. */
-#define WORD_TYPES (SP_GHC_VERSION >= 906 ? "Llp" : "LlpWwSsBb")
+#define WORD_TYPES (sp_probed.mNarrowWrapperArguments ? "LlpWwSsBb" : "Llp")
 
 static Record *free_records;
 
@@ -44,8 +44,11 @@ static void add_page(void) {
   if (mprotect(code, PAGE, PROT_READ | PROT_EXEC) != 0) barf("the system forbids the code of a foreign import \"wrapper\"");
 }
 
-void *createAdjustor(int convention, StgStablePtr closure, StgFunPtr stub, char *types) {
-  (void)convention;
+#if HAS_AdjustorConvention
+void *createAdjustor(__attribute__((unused)) int convention, StgStablePtr closure, StgFunPtr stub, char *types) {
+#else
+void *createAdjustor(StgStablePtr closure, StgFunPtr stub, char *types) {
+#endif
   uint16_t integers = 0, words = 0, floats = 0, on_stack = 0, before_sixth = 0, before_dummy = UINT16_MAX;
   for (char *type = types; *type; type++) {
     if (*type == 'f' || *type == 'd') {

@@ -1,8 +1,8 @@
 /* Calling Haskell from C, as RtsAPI.h and HsFFI.h give it. */
 #include "spindle.h"
 
-extern StgClosure ghczmprim_GHCziTypes_False_closure, ghczmprim_GHCziTypes_True_closure;
-extern StgClosure base_GHCziPack_unpackCString_closure, base_GHCziTopHandler_runMainIO_closure;
+extern StgClosure HS_False_closure, HS_True_closure;
+extern StgClosure HS_unpackCString_closure, HS_runMainIO_closure;
 
 static PER_THREAD SchedulerStatus last_status;
 
@@ -34,26 +34,26 @@ static StgClosure *make(Capability *cap, const void *info, size_t bytes) {
     return value; \
   }
 
-BOXED(Char, W_, ghczmprim_GHCziTypes_Czh_con_info)
-BOXED(Int, I_, ghczmprim_GHCziTypes_Izh_con_info)
-BOXED(Int8, I_, base_GHCziInt_I8zh_con_info)
-BOXED(Int16, I_, base_GHCziInt_I16zh_con_info)
-BOXED(Int32, I_, base_GHCziInt_I32zh_con_info)
-BOXED(Int64, I_, base_GHCziInt_I64zh_con_info)
-BOXED(Word, W_, ghczmprim_GHCziTypes_Wzh_con_info)
-BOXED(Word8, W_, base_GHCziWord_W8zh_con_info)
-BOXED(Word16, W_, base_GHCziWord_W16zh_con_info)
-BOXED(Word32, W_, base_GHCziWord_W32zh_con_info)
-BOXED(Word64, W_, base_GHCziWord_W64zh_con_info)
-BOXED(Float, float, ghczmprim_GHCziTypes_Fzh_con_info)
-BOXED(Double, double, ghczmprim_GHCziTypes_Dzh_con_info)
-BOXED(Ptr, W_, base_GHCziPtr_Ptr_con_info)
-BOXED(FunPtr, W_, base_GHCziPtr_FunPtr_con_info)
-BOXED(StablePtr, W_, base_GHCziStable_StablePtr_con_info)
+BOXED(Char, W_, HS_Czh_con_info)
+BOXED(Int, I_, HS_Izh_con_info)
+BOXED(Int8, I_, HS_I8zh_con_info)
+BOXED(Int16, I_, HS_I16zh_con_info)
+BOXED(Int32, I_, HS_I32zh_con_info)
+BOXED(Int64, I_, HS_I64zh_con_info)
+BOXED(Word, W_, HS_Wzh_con_info)
+BOXED(Word8, W_, HS_W8zh_con_info)
+BOXED(Word16, W_, HS_W16zh_con_info)
+BOXED(Word32, W_, HS_W32zh_con_info)
+BOXED(Word64, W_, HS_W64zh_con_info)
+BOXED(Float, float, HS_Fzh_con_info)
+BOXED(Double, double, HS_Dzh_con_info)
+BOXED(Ptr, W_, HS_Ptr_con_info)
+BOXED(FunPtr, W_, HS_FunPtr_con_info)
+BOXED(StablePtr, W_, HS_StablePtr_con_info)
 
 HaskellObj rts_mkBool(Capability *cap, HsBool value) {
   (void)cap;
-  return value ? TAG_CLOSURE(2, &ghczmprim_GHCziTypes_True_closure) : TAG_CLOSURE(1, &ghczmprim_GHCziTypes_False_closure);
+  return value ? TAG_CLOSURE(2, &HS_True_closure) : TAG_CLOSURE(1, &HS_False_closure);
 }
 
 /* A constructor's number is where other info tables have their SRT. */
@@ -67,12 +67,14 @@ HaskellObj rts_apply(Capability *cap, HaskellObj function, HaskellObj argument) 
 }
 
 HaskellObj rts_mkString(Capability *cap, char *text) {
-  return rts_apply(cap, &base_GHCziPack_unpackCString_closure, rts_mkPtr(cap, text));
+  return rts_apply(cap, &HS_unpackCString_closure, rts_mkPtr(cap, text));
 }
 
 void rts_eval(Capability **cap, HaskellObj p, HaskellObj *result) { last_status = sp_eval(SP_EVAL_PURE, cap, p, result); }
 void rts_evalIO(Capability **cap, HaskellObj p, HaskellObj *result) { last_status = sp_eval(SP_EVAL_STRICT_IO, cap, p, result); }
 void rts_evalLazyIO(Capability **cap, HaskellObj p, HaskellObj *result) { last_status = sp_eval(SP_EVAL_LAZY_IO, cap, p, result); }
+
+void rts_inCall(Capability **cap, HaskellObj p, HaskellObj *result) { rts_evalIO(cap, p, result); }
 
 /* Stacks grow as needed, so the size to start with makes no difference. */
 void rts_eval_(Capability **cap, HaskellObj p, unsigned stack_size, HaskellObj *result) {
@@ -96,7 +98,7 @@ void rts_evalStableIO(Capability **cap, HsStablePtr action, HsStablePtr *result)
 }
 
 void rts_evalStableIOMain(Capability **cap, HsStablePtr action, HsStablePtr *result) {
-  eval_to_stable(cap, rts_apply(*cap, &base_GHCziTopHandler_runMainIO_closure, (HaskellObj)deRefStablePtr(action)), result);
+  eval_to_stable(cap, rts_apply(*cap, &HS_runMainIO_closure, (HaskellObj)deRefStablePtr(action)), result);
 }
 
 SchedulerStatus rts_getSchedStatus(Capability *cap) {
@@ -130,7 +132,18 @@ static void collect(bool major) {
 
 void performGC(void) { collect(false); }
 void performMajorGC(void) { collect(true); }
+void performBlockingMajorGC(void) { collect(true); }
 void hs_perform_gc(void) { collect(true); }
+
+#if HAS_CensusControl
+void sp_request_census(void);
+
+void requestHeapCensus(void) {
+  if (RtsFlags.ProfFlags.doHeapProfile == NO_HEAP_PROFILING) return;
+  sp_request_census();
+  collect(true);
+}
+#endif
 
 void setNumCapabilities(uint32_t n) {
   if (n == enabled_capabilities) return;

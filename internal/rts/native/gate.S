@@ -44,23 +44,6 @@ FUNCTION(sp_gate_leave)
   TO_GO %rcx
 END(sp_gate_leave)
 
-/* A return through these frames may have results in any register. */
-#define SAVING_FLOATS(name, request) \
-  FUNCTION(name) \
-  .irp n, 1, 2, 3, 4, 5, 6; movups %xmm\n, 16 * \n + CAP(Floats); .endr; \
-  jmp request; \
-  END(name)
-
-SAVING_FLOATS(sp_underflow, sp_pop_chunk)
-SAVING_FLOATS(sp_tuple_in_registers, sp_tuple_arrives)
-
-FUNCTION(sp_after_underflow)
-  .irp n, 1, 2, 3, 4, 5, 6
-  movups 16 * \n + CAP(Floats), %xmm\n
-  .endr
-  jmp *CAP(Continuation)
-END(sp_after_underflow)
-
 /* From the stub of a C function: pass its number as the sixth argument. */
 FUNCTION(sp_gate_request)
   mov %eax, %r9d

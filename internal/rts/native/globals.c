@@ -16,11 +16,14 @@ bool keepCAFs;
 StgWord nonmoving_write_barrier_enabled;
 
 /* The second result of a primop that found nothing. */
-extern const char ghczmprim_GHCziTypes_Izh_con_info[];
-const void *sp_nothing_closure[sizeofW(StgHeader) + 1] = {ghczmprim_GHCziTypes_Izh_con_info};
+extern const char HS_Izh_con_info[];
+const void *sp_nothing_closure[sizeofW(StgHeader) + 1] = {HS_Izh_con_info};
 
 void setKeepCAFs(void) { keepCAFs = true; }
 HsBool rtsSupportsBoundThreads(void) { return sp_threaded; }
+int rts_isThreaded(void) { return sp_threaded; }
+int rts_isDebugged(void) { return 0; }
+int rts_isTracing(void) { return 1; }
 int rts_isProfiled(void) { return SP_PROFILED; }
 #if defined(SPINDLE_DYNAMIC)
 int rts_isDynamic(void) { return 1; }
@@ -56,6 +59,13 @@ SHARED_STORE(SystemTimerThreadEventManagerStore)
 SHARED_STORE(SystemTimerThreadIOManagerThreadStore)
 SHARED_STORE(LibHSghcFastStringTable)
 SHARED_STORE(LibHSghcGlobalDynFlags)
+SHARED_STORE(LibHSghcGlobalHasPprDebug)
+SHARED_STORE(LibHSghcGlobalHasNoDebugOutput)
+SHARED_STORE(LibHSghcGlobalHasNoStateHack)
+
+/* The compiler's supply of unique names. Older ones define these themselves. */
+__attribute__((weak)) HsWord64 ghc_unique_counter64;
+__attribute__((weak)) HsInt ghc_unique_counter, ghc_unique_inc = 1;
 
 static int clamp(I_ exponent) { return exponent > INT_MAX ? INT_MAX : exponent < INT_MIN ? INT_MIN : exponent; }
 

@@ -31,6 +31,8 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
   setProgArgv(count, words);
 
   sp_shared.mThreaded = sp_threaded;
+  __builtin_cpu_init(); /* hs_init may be called from a constructor */
+  sp_vector_bytes = __builtin_cpu_supports("avx512f") ? 64 : __builtin_cpu_supports("avx") ? 32 : 16;
   sp_interpose();
   sp_start_go();
   sp_shared.mStarted = 1;
@@ -46,7 +48,6 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
       .mHsMain = config.rts_hs_main,
       .mDefaultsHook = (uintptr_t)config.defaultsHook,
       .mGCDoneHook = (uintptr_t)config.gcDoneHook,
-      .mGHCVersion = (uintptr_t)SPINDLE_GHC_VERSION,
   });
   unsetenv("SPINDLE_RTS"); /* it is meant for this process, not for its children */
   sp_watch_exit();

@@ -2,6 +2,7 @@
  * linked GHC uses: it turns object files into shared libraries itself. */
 #include "spindle.h"
 
+#include <ar.h>
 #include <dlfcn.h>
 
 typedef struct Library {
@@ -34,27 +35,45 @@ static void *open_through_script(const char *complaint) {
   return handle;
 }
 
-/* Returns null, or a message that the caller frees. */
-const char *addDLL(pathchar *name) {
+/* Returns a handle, or null and a message that the caller frees. */
+void *loadNativeObj(pathchar *name, char **complaint) {
   void *handle = dlopen(name, RTLD_LAZY);
   if (!handle) {
     const char *reason = dlerror();
-    char *complaint = strcpy(sp_malloc(strlen(reason) + 1), reason);
-    if (!(handle = open_through_script(complaint))) return complaint;
-    free(complaint);
+    char *copy = strcpy(sp_malloc(strlen(reason) + 1), reason);
+    if (!(handle = open_through_script(copy))) return *complaint = copy, NULL;
+    free(copy);
   }
   Library *library = sp_malloc(sizeof *library);
   library->handle = handle;
   do library->older = LOAD(&newest);
   while (!SWAP_IF(&newest, library->older, library));
-  return NULL;
+  return handle;
+}
+
+/* The code stays mapped, since the heap may still point into it. Only its names go. */
+HsInt unloadNativeObj(void *handle) {
+  for (Library *library = LOAD(&newest); library && handle; library = library->older)
+    if (SWAP_IF(&library->handle, handle, NULL)) return 1;
+  return 0;
+}
+
+void *lookupSymbolInNativeObj(void *handle, const char *name) { return dlsym(handle, name); }
+
+const char *addDLL(pathchar *name) {
+  char *complaint = NULL;
+  loadNativeObj(name, &complaint);
+  return complaint;
 }
 
 /* The program's own definition comes first. Among libraries the newest wins, so that
  * a module which is loaded again replaces the old one. */
 void *lookupSymbol(char *name) {
   void *found = dlsym(RTLD_DEFAULT, name);
-  for (Library *library = LOAD(&newest); library && !found; library = library->older) found = dlsym(library->handle, name);
+  for (Library *library = LOAD(&newest); library && !found; library = library->older) {
+    void *handle = LOAD(&library->handle);
+    if (handle) found = dlsym(handle, name);
+  }
   return found;
 }
 
@@ -64,9 +83,17 @@ static HsInt refuse(const char *path) {
 }
 
 HsInt loadObj(pathchar *path) { return refuse(path); }
-HsInt loadArchive(pathchar *path) { return refuse(path); }
 HsInt unloadObj(pathchar *path) { return refuse(path); }
 HsInt purgeObj(pathchar *path) { return refuse(path); }
+
+/* From glibc 2.34 on, librt.a and its kin are archives with no members. */
+HsInt loadArchive(pathchar *path) {
+  char start[SARMAG + 1];
+  FILE *archive = fopen(path, "re");
+  bool empty = archive && fread(start, 1, sizeof start, archive) == SARMAG && memcmp(start, ARMAG, SARMAG) == 0;
+  if (archive) fclose(archive);
+  return empty || refuse(path);
+}
 
 /* These two concern only static objects, of which none is ever loaded. */
 HsInt resolveObjs(void) { return 1; }

@@ -12,7 +12,7 @@ static void print(const char *label, const char *format, va_list arguments, cons
 void rtsErrorMsgFn(const char *format, va_list arguments) { print("", format, arguments, ""); }
 void rtsSysErrorMsgFn(const char *format, va_list arguments) { print("", format, arguments, strerror(errno)); }
 
-/* The debugging functions return a length from GHC 9.6 on, and nothing before. */
+/* The debugging functions return a length or nothing, as the headers have it. */
 typedef __typeof__(vdebugBelch(NULL, NULL)) Length;
 
 Length rtsDebugMsgFn(const char *format, va_list arguments) { return (Length)vfprintf(stderr, format, arguments); }
@@ -81,3 +81,6 @@ void reportHeapOverflow(void) {
   errorBelch("Current maximum heap size is %" FMT_Word " bytes (%" FMT_Word " MB).", bytes, bytes >> 20);
   suggest("-M<size>");
 }
+
+void rtsOutOfBoundsAccess(void) { barf("Encountered out of bounds array access."); }
+void rtsMemcpyRangeOverlap(void) { barf("Encountered overlapping source/destination ranges in a memcpy-using op."); }

@@ -1,5 +1,5 @@
 /* What modules register from their constructors, before Go has started: foreign
- * exports and static pointers. Both must keep the CAFs that they refer to. */
+ * exports, static pointers and source locations. The first two must keep the CAFs that they refer to. */
 #include "spindle.h"
 
 #include <search.h>
@@ -25,6 +25,20 @@ void registerForeignExports(struct ForeignExportsList *list) {
   list->next = exports;
   exports = list;
 }
+
+#if HAS_Provenance
+/* Package provenance reads this list. */
+IpeBufferListNode *sp_provenance;
+
+void registerInfoProvList(IpeBufferListNode *module) {
+  do module->next = LOAD(&sp_provenance);
+  while (!SWAP_IF(&sp_provenance, module->next, module));
+}
+#endif
+
+#if HAS_ProvenanceUnits
+void formatClosureDescIpe(const InfoProvEnt *entry, char *text) { snprintf(text, CLOSURE_DESC_BUFFER_SIZE, "%u", entry->prov.closure_desc); }
+#endif
 
 static int by_key(const void *a, const void *b) { return memcmp(a, b, sizeof(((Static *)0)->key)); }
 
@@ -96,12 +110,12 @@ static void keep_static(const void *node, VISIT visit, int level) {
   if (visit == postorder || visit == leaf) entry->stable = getStablePtr(entry->closure);
 }
 
-extern char base_GHCziPack_unpackCString_closure[], base_GHCziTopHandler_runMainIO_closure[];
+extern char HS_unpackCString_closure[], HS_runMainIO_closure[];
 
 void sp_keep_registered(void) {
   for (; exports; exports = exports->next) keep_exports(exports);
   twalk(statics, keep_static);
   /* The closures that C refers to by name; Go keeps its own. */
-  void *named[] = {runIO_closure, runNonIO_closure, base_GHCziTopHandler_runMainIO_closure, base_GHCziPack_unpackCString_closure};
+  void *named[] = {runIO_closure, runNonIO_closure, HS_runMainIO_closure, HS_unpackCString_closure};
   for (size_t i = 0; i < sizeof named / sizeof *named; i++) getStablePtr(named[i]);
 }

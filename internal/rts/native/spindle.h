@@ -24,6 +24,8 @@ extern PER_THREAD void *sp_goroutine __asm__("runtime.tlsg");
 extern SpShared sp_shared;
 extern RtsConfig sp_config;
 extern const int sp_threaded;
+extern const SpProbed sp_probed;
+extern uint32_t sp_vector_bytes;
 extern bool keepCAFs;
 /* Guards the small tables that C keeps. */
 extern pthread_mutex_t sp_tables;

@@ -117,7 +117,7 @@ func Requests() []sched.Request {
 		internal("stg_traceEventzh", traceText(observe.Message)),
 		internal("stg_traceMarkerzh", traceText(observe.Marker)),
 		internal("stg_traceBinaryEventzh", traceBinary),
-	}, versioned()...)
+	}, optional()...)
 }
 
 func returnWord(c *sched.Cap, w abi.Addr) abi.Addr { return c.ReturnValue(abi.Closure(w)) }

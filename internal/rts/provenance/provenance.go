@@ -4,60 +4,9 @@ package provenance
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
-
-// Module, Record and Provenance are IpeBufferListNode, IpeBufferEntry and InfoProvEnt of
-// rts/IPE.h. native/since906.c checks that they agree.
-type Module struct {
-	Next, Strings, Count abi.Addr
-}
-
-// Record has the offsets of its texts in the module's Strings.
-type Record struct {
-	Info  abi.Info
-	Texts [texts]uint32
-}
-
-// Provenance has C strings.
-type Provenance struct {
-	Info  abi.Info
-	Texts [texts]abi.Addr
-}
-
-// The texts, in order.
-const (
-	TableName = iota
-	ClosureType
-	Type
-	Label
-	ModuleName
-	File
-	Span
-	texts
-)
-
-// Location is the entry's place as FILE:SPAN, or "" if it has none.
-func (e *Provenance) Location() string {
-	if file := e.Texts[File].CString(); file != "" {
-		return file + ":" + e.Texts[Span].CString()
-	}
-	return ""
-}
-
-// Each calls f for the entries of the modules from first up to end.
-func Each(first, end abi.Addr, f func(Provenance)) {
-	for at := first; at != end; at = abi.At[Module](at).Next {
-		m := abi.At[Module](at)
-		for _, r := range abi.Slice[Record](at+abi.SizeOf[Module](), int(m.Count)) {
-			e := Provenance{Info: r.Info}
-			for i, offset := range r.Texts {
-				e.Texts[i] = m.Strings + abi.Addr(offset)
-			}
-			f(e)
-		}
-	}
-}
 
 // Newest is the module that was registered last, or zero.
 func Newest() abi.Addr {
@@ -71,21 +20,32 @@ func Newest() abi.Addr {
 type Table struct {
 	mu      host.Mutex
 	indexed abi.Addr
-	entries map[abi.Info]*Provenance
+	entries map[abi.Info]*Entry
 }
 
 // Lookup returns nil or an entry that stays where it is.
-func (t *Table) Lookup(info abi.Info) *Provenance {
+func (t *Table) Lookup(info abi.Info) *Entry {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if newest := Newest(); newest != t.indexed {
 		if t.entries == nil {
-			t.entries = map[abi.Info]*Provenance{}
+			t.entries = map[abi.Info]*Entry{}
 		}
-		Each(newest, t.indexed, func(e Provenance) { t.entries[e.Info] = &e })
+		Each(newest, t.indexed, func(e Entry) { t.entries[e.Info()] = &e })
 		t.indexed = newest
 	}
 	return t.entries[info]
+}
+
+// Answer is the result of lookupIPE and whereFrom#: a pointer to the entry or null, or else
+// whether there is one, which is then copied to buffer.
+func (t *Table) Answer(info abi.Info, buffer abi.Addr) abi.Addr {
+	e := t.Lookup(info)
+	if e == nil || !has.ProvenanceUnits {
+		return abi.AddrOf(e)
+	}
+	*abi.At[Entry](buffer) = *e
+	return 1
 }
 
 // Where names the innermost frame from sp on that has a place in the source, or

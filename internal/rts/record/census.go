@@ -23,6 +23,7 @@ type census struct {
 type kind struct {
 	info  abi.Info
 	stack *abi.CostStack // nil unless profiled
+	era   abi.Addr       // zero unless the options ask about eras
 }
 
 type tally struct {
@@ -41,6 +42,9 @@ func (s *census) take(walk func(func(abi.Closure))) []hp.Band {
 			k.stack = abi.SystemCosts.Stack() // the region may be from another process
 		} else if abi.Profiled {
 			k.stack = c.Costs()
+			if s.options.UsesEras() {
+				k.era = c.Era()
+			}
 		}
 		if k != last {
 			if last, total = k, s.tallies[k]; total == nil {
@@ -83,6 +87,8 @@ func (s *census) label(k kind) string {
 		return k.info.Description()
 	case 'y':
 		return k.info.TypeName()
+	case 'e':
+		return fmt.Sprint(k.era)
 	case 'i':
 		return fmt.Sprintf("%#x", k.info)
 	}
@@ -104,6 +110,9 @@ func (s *census) selects(k kind) bool {
 	f := s.options.HeapFilters
 	passes := func(filter, name string) bool {
 		return filter == "" || slices.Contains(strings.Split(filter, ","), name)
+	}
+	if f.Era != 0 && uint64(k.era) != f.Era {
+		return false
 	}
 	onStack := false
 	for at := k.stack; at != nil; at = at.Parent {

@@ -87,12 +87,9 @@ func (l *eventLog) begin() {
 	l.out.write(g.Take())
 }
 
-func (l *eventLog) describe(e provenance.Provenance) {
-	var texts []byte
-	for _, text := range e.Texts[:provenance.File] {
-		texts = append(append(texts, text.CBytes()...), 0)
-	}
-	l.global.Text(eventlog.InfoTableProvenance, l.now(), binary.BigEndian.AppendUint64(nil, uint64(e.Info)), append(texts, e.Location()+"\x00"...))
+func (l *eventLog) describe(e provenance.Entry) {
+	texts := strings.Join(e.Texts(), "\x00") + "\x00"
+	l.global.Text(eventlog.InfoTableProvenance, l.now(), binary.BigEndian.AppendUint64(nil, uint64(e.Info())), []byte(texts))
 	if l.global.Len() >= blockSize {
 		l.out.write(l.global.Take())
 	}
@@ -242,7 +239,7 @@ func (l *eventLog) globalEvent(e observe.Event) {
 
 var breakdowns = map[byte]eventlog.Breakdown{
 	'c': eventlog.ByCostCentre, 'm': eventlog.ByModule, 'd': eventlog.ByClosureDescription, 'y': eventlog.ByType,
-	'T': eventlog.ByClosureType, 'i': eventlog.ByInfoTable,
+	'T': eventlog.ByClosureType, 'i': eventlog.ByInfoTable, 'e': eventlog.ByEra,
 }
 
 func (l *eventLog) heapSample(bands []hp.Band) {

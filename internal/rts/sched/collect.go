@@ -6,6 +6,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/flags"
 	"github.com/spindle-rts/spindle/internal/rts/gc"
+	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
@@ -135,6 +136,9 @@ func (t *Task) collectStopped(major bool) *gc.Outcome {
 		other.setLimit(0)
 	}
 	k.count++
+	if abi.Profiled && has.Eras && plan.Major && rt.Options.AdvanceEras && abi.Sym.UserEra.Load() > 0 {
+		abi.Sym.UserEra.Store(abi.Sym.UserEra.Load() + 1)
+	}
 	t.collectGo(plan.Major)
 	t.fitPager()
 

@@ -10,6 +10,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/rts/dialect"
+	"github.com/spindle-rts/spindle/internal/rts/has"
+	"github.com/spindle-rts/spindle/internal/rtstest"
 )
 
 func printed(level Level, machineReadable bool, adjust func(*Final)) string {
@@ -121,8 +125,9 @@ func TestEmptyRunPrintsNumbers(t *testing.T) {
 // TestFormatsMatchStock compares each report with the stock runtime's, apart
 // from the values of the numbers and the padding that depends on them.
 func TestFormatsMatchStock(t *testing.T) {
-	if out, err := exec.Command("ghc", "--numeric-version").Output(); err != nil || string(out) != "9.0.2\n" {
-		t.Skip("needs GHC 9.0.2")
+	compiler := rtstest.GHC(t)
+	if has.Series != dialect.All()[0].Series {
+		t.Skip("the reports have the format of the oldest series")
 	}
 	whole, digit := regexp.MustCompile(` *\b\d[\d,]*(\.\d+)?`), regexp.MustCompile(`\d`)
 	shape := func(s string) string {
@@ -135,7 +140,7 @@ func TestFormatsMatchStock(t *testing.T) {
 	for _, threaded := range []bool{false, true} {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "Main.hs"), []byte("main = pure ()\n"), 0o644))
-		ghc := exec.Command("ghc", "-rtsopts", "Main.hs")
+		ghc := exec.Command(compiler, "-rtsopts", "Main.hs")
 		if threaded {
 			ghc.Args = append(ghc.Args, "-threaded")
 		}

@@ -13,7 +13,7 @@ type Closure struct {
 	_               abi.Addr
 	Arity, Own      int64 // Own is the bytes allocated for its closures
 	Name, Kinds     abi.Addr
-	_               [2 * min(abi.GHCVersion/906, 1)]abi.Addr
+	_               [abi.TickyExtraWords]abi.Addr
 	Entries, Causes int64 // Causes is the bytes that its code allocated
 	Next            *Closure
 }

@@ -1,0 +1,3 @@
+-- The same with 512 bits.
+{-# LANGUAGE CPP, MagicHash, UnboxedTuples #-}
+#include "wide-vectors.hs"
