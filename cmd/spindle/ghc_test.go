@@ -164,18 +164,19 @@ func TestUntestedReleaseIsTestedOnFirstUse(t *testing.T) {
 	u := newcomer(t)
 	u.write("Main.hs", hello)
 	version := u.tc.Dialect.Series + ".99"
-	pose := func(edit string) {
+	pose := func(linkFlags string) {
 		u.write("new-ghc", fmt.Sprintf(`#!/bin/sh
 case "$*" in
---info | *-ddump-foreign*) '%s' "$@" | sed -e '/"Project version"/s/[0-9.]\+/%s/' -e '%s' ;;
+--info) '%s' "$@" | sed '/"Project version"/s/[0-9.]\+/%s/' ;;
+*SelfTest.hs*) exec '%[1]s' "$@" %[3]s ;;
 *) exec '%[1]s' "$@" ;;
 esac
-`, u.tc.GHC.Path, version, edit))
+`, u.tc.GHC.Path, version, linkFlags))
 	}
 	u.env = append(u.env, ghc.PathVariable+"=./new-ghc")
 
-	// It shows the probe a stub that is not the one that it compiles.
-	pose(`s/void. original_return_addr, //; t; s/HsInt8 a7/void *dummy, &/`)
+	// Its code for wrapper imports does not work with the runtime.
+	pose("-optl-Wl,--wrap=createAdjustor -optl-Wl,--defsym=__wrap_createAdjustor=hs_perform_gc")
 	o := u.try("spindle", "ghc", "-v0", "Main.hs")
 	require.Equal(t, 1, o.status, o.stderr)
 	assert.Regexp(t, `not safe to use with GHC `+version+`.*the check "wrapper arguments" fails`, o.stderr)

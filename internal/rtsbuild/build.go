@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,21 +95,20 @@ func (b builder) run(program string, args ...string) error {
 }
 
 func (b builder) cc(args ...string) error {
-	flags := []string{"-O2", "-g1", "-fPIC", "-fcf-protection=none", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE", "-DTHREADED_RTS", "-I" + native}
+	flags := []string{"-O2", "-g1", "-fPIC", "-fcf-protection=none", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE", "-DTHREADED_RTS", "-I" + native, "-I" + native + "/amd64"}
 	for _, dir := range b.ghc.IncludeDirs {
 		flags = append(flags, "-isystem", dir)
 	}
 	return b.run(b.ghc.CC, slices.Concat(flags, b.variant.defines(), args)...)
 }
 
+// glob lists the files of native and its folders whose names match, but for headers.
 func (b builder) glob(pattern string) (paths []string) {
-	entries, _ := os.ReadDir(filepath.Join(b.root, native))
-	for _, entry := range entries {
-		if match, _ := filepath.Match(pattern, entry.Name()); match && !strings.Contains(entry.Name(), ".h.") {
-			paths = append(paths, native+"/"+entry.Name())
-		}
+	for _, depth := range []string{"/", "/*/"} {
+		found, _ := fs.Glob(os.DirFS(b.root), native+depth+pattern) // the patterns are well formed
+		paths = append(paths, found...)
 	}
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool { return strings.Contains(path, ".h.") })
 }
 
 func (b builder) generate() error {
@@ -130,7 +130,7 @@ func (b builder) compile() error {
 	jobs := []func() error{
 		b.compileGo,
 		func() error {
-			return b.run(b.ghc.Path, slices.Concat([]string{"-package-env=-", "-O2", "-c", "-I" + native}, b.variant.cmmFlags(), cmm)...)
+			return b.run(b.ghc.Path, slices.Concat([]string{"-package-env=-", "-O2", "-c", "-I" + native, "-I" + native + "/stg"}, b.variant.cmmFlags(), cmm)...)
 		},
 	}
 	for _, path := range others {

@@ -1,6 +1,8 @@
 package rtsbuild
 
 import (
+	"debug/elf"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -122,4 +124,35 @@ func TestAssumptionsOfGoAreChecked(t *testing.T) {
 	err := b.compileGo()
 	assert.ErrorContains(t, err, "sysmon is its thread 3")
 	assert.ErrorContains(t, err, "no declaration like netpollInited")
+}
+
+func TestNoCircleOfCFiles(t *testing.T) {
+	b := newBuilder(t)
+	b.variant = ProfiledDynamic // which has all the code of the others
+	for _, step := range []func() error{b.unpack, b.probeLayouts, b.generate} {
+		require.NoError(t, step())
+	}
+	home, uses := map[string]string{}, map[string][]string{}
+	for _, path := range slices.DeleteFunc(b.glob("*.c"), func(path string) bool { return path == waySource }) {
+		require.NoError(t, b.cc("-O0", "-c", `-DSPINDLE_FINGERPRINT=""`, path, "-o", "file.o"))
+		symbols, err := b.symbolsOf("file.o")
+		require.NoError(t, err)
+		for name, s := range symbols {
+			if s.Section == elf.SHN_UNDEF {
+				uses[path] = append(uses[path], name)
+			} else if elf.ST_BIND(s.Info) != elf.STB_LOCAL {
+				home[name] = path
+			}
+		}
+	}
+	require.Equal(t, native+"/capi/messages.c", home["barf"])
+	// A file can go once all that it uses has gone. Only a circle stops that.
+	for gone := true; gone; {
+		before := len(uses)
+		maps.DeleteFunc(uses, func(_ string, names []string) bool {
+			return !slices.ContainsFunc(names, func(name string) bool { return uses[home[name]] != nil })
+		})
+		gone = len(uses) < before
+	}
+	assert.Empty(t, slices.Sorted(maps.Keys(uses)))
 }

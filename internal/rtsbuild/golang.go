@@ -57,10 +57,10 @@ var linknamed = []string{
 	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`,
 }
 
-// sysmonThread is the one, counted from one, that native/gothreads.c never starts.
+// sysmonThread is the one, counted from one, that native/gohost/gothreads.c never starts.
 const sysmonThread = "2"
 
-// compileGo leaves go.o, in which Go does not start by itself: see native/go.c.
+// compileGo leaves go.o, in which Go does not start by itself: see native/gohost/go.c.
 func (b builder) compileGo() error {
 	if err := b.run("go", "build", "-buildmode=c-archive", "-ldflags=-checklinkname=0 -w", "-o", "go.a", "./"+rts+"/link"); err != nil {
 		return err

@@ -122,7 +122,7 @@ func layoutOf[T any]() abi.Addr {
 	return Fields(pointers, int((abi.SizeOf[T]()-abi.HeaderSize)/abi.Word)-pointers)
 }
 
-// defineObjects follows native/closures.cmm.
+// defineObjects follows native/stg/closures.cmm.
 func (m *Image) defineObjects(s *abi.Symbols) {
 	define := func(t abi.Type, layout abi.Addr, infos ...*abi.Info) {
 		for _, info := range infos {

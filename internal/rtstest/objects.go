@@ -56,11 +56,7 @@ func (w *World) Selector(field int, record abi.Closure) abi.Closure {
 }
 
 // Evaluated updates a thunk, as its update frame would.
-func (w *World) Evaluated(thunk, value abi.Closure) {
-	thunk.Field(0).SetClosure(value)
-	thunk.SetInfo(abi.Sym.BlackHole)
-	w.Wrote(thunk)
-}
+func (w *World) Evaluated(thunk, value abi.Closure) { w.Overwrite(thunk, value) }
 
 // PAP returns a partial application.
 func (w *World) PAP(function abi.Closure, args ...abi.Closure) abi.Closure {
@@ -81,13 +77,7 @@ func (w *World) MutVar(value abi.Closure) abi.Closure {
 }
 
 // WriteMutVar is writeMutVar#.
-func (w *World) WriteMutVar(v, value abi.Closure) {
-	v.Field(0).SetClosure(value)
-	if v.Info() == abi.Sym.MutVarClean {
-		v.SetInfo(abi.Sym.MutVarDirty)
-		w.Remember(v)
-	}
-}
+func (w *World) WriteMutVar(v, value abi.Closure) { heap.Store(&w.Local, v, v.Pointer(0), value) }
 
 // TVar is newTVar#.
 func (w *World) TVar(value abi.Closure) *abi.TVar {
@@ -174,6 +164,6 @@ func (w *World) Weak(key, value, finalizer abi.Closure) abi.Closure {
 // AddCFinalizer is addCFinalizerToWeak#.
 func (w *World) AddCFinalizer(weak abi.Closure, function abi.Addr) {
 	f := heap.Make[abi.CFinalizer](&w.Local, abi.Sym.CFinalizer)
-	f.Function, f.Next, weak.Weak().CFinalizers = function, weak.Weak().CFinalizers, f
-	w.Wrote(weak)
+	f.Function, f.Next = function, weak.Weak().CFinalizers
+	heap.Store(&w.Local, weak, &weak.Weak().CFinalizers, f)
 }

@@ -129,8 +129,7 @@ func (w *World) Thread() *abi.TSO {
 
 // Push pushes a frame on t's stack, which grows if it must.
 func (w *World) Push(t *abi.TSO, frame abi.Info, slots ...abi.Closure) {
-	w.TouchThread(t)
-	w.TouchStack(t.Stack)
+	w.Open(t)
 	if size := abi.Addr(1+len(slots)) * abi.Word; t.Stack.Sp < t.Stack.Limit()+size {
 		w.Grow(t, size)
 	}
@@ -142,8 +141,7 @@ func (w *World) Push(t *abi.TSO, frame abi.Info, slots ...abi.Closure) {
 
 // Pop removes t's top frame, and first the top chunk if that has none left.
 func (w *World) Pop(t *abi.TSO) abi.Frame {
-	w.TouchThread(t)
-	w.TouchStack(t.Stack)
+	w.Open(t)
 	if abi.Frame(t.Stack.Sp).Info() == abi.Sym.UnderflowFrame {
 		w.PopChunk(t)
 	}

@@ -145,6 +145,9 @@ continuations = IO (\s -> case newPromptTag# s of (# t, tag #) -> prompt# tag (u
 #endif
 
 #if defined(HAS_Provenance)
+#if !defined(HAVE_LIBZSTD)
+#define HAVE_LIBZSTD 0
+#endif
 sourceLocations :: IO ()
 sourceLocations = when (HAVE_LIBZSTD == (0 :: Int)) $ do
   fmap (\p -> (ipMod p, ipSrcFile p)) <$> whereFrom inThreads >>= (`is` Just ("Main", "SelfTest.hs"))

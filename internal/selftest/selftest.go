@@ -80,8 +80,10 @@ func Run(ctx context.Context, s Subject) error {
 
 // The answers come last, after what the debugger prints.
 const (
-	ghciScript  = ":break 12\nprint (halve 42)\nprint (n + 1)\n:continue\nprint mixed\n"
-	ghciAnswers = "43\n21\n(5050,12.0,\"ok\")\n"
+	ghciScript = ":break halve\nprint (halve 42)\nprint (n + 1)\n:continue\n" + foreignImport + "print (mixed scale)\n"
+	// GHC 9.0 finds no breakpoint in a module that has one of these.
+	foreignImport = "foreign import ccall safe \"ldexp\" scale :: Double -> Foreign.C.CInt -> Double\n"
+	ghciAnswers   = "43\n21\n(5050,12.0,\"ok\")\n"
 )
 
 func (s Subject) build(ctx context.Context) error {

@@ -99,11 +99,11 @@ func wayOf(library string) (variant rtsbuild.Variant, threaded bool, refusal str
 		variant = rtsbuild.Dynamic
 	}
 	for _, tag := range strings.Split(stem, "_")[1:] {
-		switch {
-		case tag == "thr":
+		switch tag {
+		case "thr":
 			threaded = true
-		case tag == "debug", tag == "l": // the ordinary runtime has its checks and events built in
-		case tag == "p":
+		case "debug", "l": // the ordinary runtime has its checks and events built in
+		case "p":
 			variant = variant.With(rtsbuild.Profiled)
 		default:
 			refusal = "the way _" + tag + " is not supported yet; link with plain ghc"

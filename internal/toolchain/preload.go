@@ -19,7 +19,7 @@ import (
 
 // A program that was linked with the stock shared runtime gets Spindle's by preloading.
 // An empty library with the stock name is preloaded too, so that the loader never looks
-// for the real one. native/shared.c then takes all of this out of the environment.
+// for the real one. native/libc/shared.c then takes all of this out of the environment.
 
 func interpreterOf(file *elf.File) string {
 	for _, segment := range file.Progs {

@@ -246,6 +246,8 @@ func TestTickyCountsAgreeWithStock(t *testing.T) {
 		subject{exe: build(t, p, program.Way{Runtime: runtime})}.succeed(t, "stacks", "-r"+file)
 		// The width of stock's columns depends on its version.
 		text := regexp.MustCompile(` +`).ReplaceAllString(readFile(t, file), " ")
+		// The compiler's unique names change when it compiles a module again.
+		text = regexp.MustCompile(`\{v \w+\}|sat_\w+| in \w+`).ReplaceAllString(text, "")
 		return regexp.MustCompile(`(?m)^( \d+){4} .*Main.*$|^ \d+ (ALLOC_CON_ctr|KNOWN_CALL_ctr|RET_NEW_hst_2)$`).FindAllString(text, -1)
 	}
 	want := counts(program.Stock)

@@ -33,13 +33,14 @@ func TestSoak(t *testing.T) {
 			t.Run(p.Name, func(t *testing.T) { soak(t, p, *soakCount) })
 		}
 	}
-	for _, long := range []struct{ test, program, argument string }{
+	for _, long := range []struct{ test, program, arguments string }{
 		{"fork-1000", "fork-children", "1000"},
 		{"fork-100-generations", "fork-chain", "100"},
+		{"heap-model-long", "smp-heap-model", fmt.Sprint(*soakCount, " 8 ", 200**soakCount, " 2000")},
 	} {
 		t.Run(long.test, func(t *testing.T) {
 			p := load(t, "conformance", long.program)
-			p.Runs = [][]string{{long.argument}}
+			p.Runs = [][]string{strings.Fields(long.arguments)}
 			soak(t, p, 1)
 		})
 	}

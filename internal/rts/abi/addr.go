@@ -33,7 +33,6 @@ func (a Addr) Uint32() *uint32       { return (*uint32)(unsafe.Pointer(a)) }
 func (a Addr) Uint64() *uint64       { return (*uint64)(unsafe.Pointer(a)) }
 func (a Addr) Bytes(n Addr) []byte   { return unsafe.Slice((*byte)(unsafe.Pointer(a)), n) }
 func (a Addr) RoundUp(to Addr) Addr  { return (a + to - 1) &^ (to - 1) }
-func (a Addr) LoadAtomic() Addr      { return Addr(atomic.LoadUintptr((*uintptr)(unsafe.Pointer(a)))) }
 func (a Addr) relative(at Addr) Addr { return a + Addr(int32(*at.Uint32())) }
 
 // CAS replaces the word at a if it still holds old.

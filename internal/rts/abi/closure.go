@@ -31,6 +31,9 @@ func (c Closure) InHeap() bool { return c-OldBase < HeapEnd-OldBase }
 // Field is the address of the ith word after the header.
 func (c Closure) Field(i Addr) Addr { return Addr(c) + HeaderSize + i*Word }
 
+// Pointer is the ith word after the header, as a field to store in.
+func (c Closure) Pointer(i Addr) *Closure { return At[Closure](c.Field(i)) }
+
 // Indirectee is the owner, blocking queue or value of a black hole.
 func (c Closure) Indirectee() Closure { return c.Field(0).Closure() }
 

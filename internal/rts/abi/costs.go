@@ -12,7 +12,7 @@ const (
 )
 
 // CostCentre and CostStack are CostCentre and CostCentreStack of rts/prof/CCS.h.
-// native/costs.c checks that they agree.
+// native/stg/costs.c checks that they agree.
 type CostCentre struct {
 	ID                    int
 	Label, Module, Source Addr // C strings

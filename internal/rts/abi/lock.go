@@ -24,13 +24,16 @@ func (l *Lock) contend() {
 	}
 }
 
-// Release is a plain store: x86-64 keeps stores in order, and so does Go's compiler.
-func (l *Lock) Release() { *l = 0 }
+// Release may be called on a lock that was never taken.
+func (l *Lock) Release() { StoreRelease(l, 0) }
 
 // Backoff is the body of a loop that waits for another thread. It gives up the
 // processor once the wait is long enough to suggest that the other has none.
 func Backoff(tries int) {
 	if tries > 200 {
-		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0)
+		GiveWay()
 	}
 }
+
+// GiveWay lets another OS thread run. Tests that choose the order of threads replace it.
+var GiveWay = func() { _, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }

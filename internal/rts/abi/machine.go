@@ -24,7 +24,7 @@ type Machine struct {
 
 	// Spindle's own fields.
 	Task       Addr // the gate.Task that holds the capability
-	Mode       Addr
+	Mode       Mode
 	Budget     int64 // requests and safe calls left in this time slice
 	NurseryEnd Addr  // lies past the last HpLim, to leave room for the runtime
 	// Remembered and RememberedEnd bound the free part of the remembered set.
@@ -42,25 +42,31 @@ type Machine struct {
 
 	// Other threads read or write the rest, so it has cache lines of its own.
 	_         [64]byte
-	Attention uint32
+	Attention uint32 // see Asked
 	// Caller is the gate.Task that keeps the capability during a safe call.
 	// Whoever changes it to zero owns the capability.
 	Caller Addr
 	Calls  Addr // counts safe calls, so that the monitor can tell one from the next
-	Queued Addr // the number of runnable threads
 	_      [64]byte
 	Sparks SparkPool
 }
 
-// Bits of Machine.Mode.
+// Mode is a set of bits that tell Cmm, C and assembly which of their fast paths to take.
+type Mode Addr
+
 const (
 	// ModeParallel is set once there is a second capability; locks are skipped until then.
-	ModeParallel = 1 << iota
+	ModeParallel Mode = 1 << iota
 	// ModeObserved sends MVar operations through the gate.
 	ModeObserved
-	// ModeSeeded, which implies it, makes every synchronising primop a point.
-	ModeSeeded
+	// ModePoints makes every synchronising primop a point. It needs ModeObserved.
+	ModePoints
+	// ModeUnaided leaves to Go all that Go can do. It needs ModeObserved too.
+	ModeUnaided
 )
+
+// Has reports whether any of the bits is set.
+func (m Mode) Has(bits Mode) bool { return m&bits != 0 }
 
 // SparkPool is a ring that its capability fills at Tail and any capability
 // empties at Head.
@@ -68,6 +74,12 @@ type SparkPool struct {
 	Ring, Mask               Addr
 	Head, Tail               Addr
 	Created, Dud, Overflowed Addr
+}
+
+// Len is the number of sparks in the pool.
+func (p *SparkPool) Len() Addr {
+	head := AddrOf(&p.Head).LoadAcquire()
+	return AddrOf(&p.Tail).LoadAcquire() - head
 }
 
 // SliceDescriptor stands in for the block descriptor of stock's nursery.
@@ -86,7 +98,7 @@ type SliceDescriptor struct {
 }
 
 // Parallel reports whether other capabilities may be running.
-func (m *Machine) Parallel() bool { return m.Mode&ModeParallel != 0 }
+func (m *Machine) Parallel() bool { return m.Mode.Has(ModeParallel) }
 
 // Arg is the ith argument of a primop, from zero.
 func (m *Machine) Arg(i int) Closure { return Closure(m.R[i]) }

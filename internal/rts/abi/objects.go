@@ -108,6 +108,9 @@ func (t *TSO) SetID(id uint64)      { t.fixed.id = id }
 func (t *TSO) Has(flag uint8) bool  { return t.Flags&flag != 0 }
 func (t *TSO) Done() bool           { return t.State >= Finished }
 
+// Deliverable reports that an exception waits for the thread, and nothing masks it.
+func (t *TSO) Deliverable() bool { return t.Pending && t.Mask == Unmasked }
+
 // Name is the thread's label, or "".
 func (t *TSO) Name() string {
 	if t.Label == 0 {

@@ -2,8 +2,8 @@ package bytecode
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/conc"
 	"github.com/spindle-rts/spindle/internal/rts/has"
-	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
 // armed reports whether GHCi has set a module's breakpoint.
@@ -21,7 +21,7 @@ func armed(flags abi.Closure, index abi.Addr) bool {
 	return *passes == 0
 }
 
-func (a *activation) places() (p sched.Breakpoint) {
+func (a *activation) places() (p conc.Breakpoint) {
 	if !has.BreakpointPlaces {
 		p.Tick.Index, p.Tick.Module = a.small(), a.literal().Load()
 		return p

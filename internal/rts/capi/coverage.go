@@ -10,7 +10,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
-// registeredModule is HpcModuleInfo; native/coverage.c checks the layout.
+// registeredModule is HpcModuleInfo; native/capi/coverage.c checks the layout.
 type registeredModule struct {
 	name        abi.Addr
 	count, hash uint32
@@ -21,14 +21,14 @@ type registeredModule struct {
 
 // modulesAt views the counters of the list whose head is at the given address.
 func modulesAt(head abi.Addr) (modules []coverage.Module) {
-	for m := abi.At[registeredModule](head.LoadAtomic()); m != nil; m = m.next {
+	for m := abi.At[registeredModule](head.LoadAcquire()); m != nil; m = m.next {
 		modules = append(modules, coverage.Module{Name: m.name.CString(), Hash: m.hash, Ticks: abi.Slice[uint64](m.ticks, int(m.count))})
 	}
 	return modules
 }
 
 // startCoverage takes the address of the list of modules, HPCTIXFILE and HPCTIXDIR.
-func (api *API) startCoverage(t *sched.Task, a args) abi.Addr {
+func (api *api) startCoverage(t *sched.Task, a args) abi.Addr {
 	path, process := host.ProgramName+".tix", syscall.Getpid()
 	if a[1] != 0 {
 		path = a[1].CString()
@@ -36,16 +36,16 @@ func (api *API) startCoverage(t *sched.Task, a args) abi.Addr {
 		_ = syscall.Mkdir(folder, 0o777) // saving reports a folder that is still missing
 		path = fmt.Sprintf("%s/%s-%d.tix", folder, host.ProgramName, process)
 	}
-	if t.RT.Options.ReadTix {
+	if t.Set.Options.ReadTix {
 		if failure := coverage.Load(path, modulesAt(a[0])); failure != nil {
 			_, _ = fmt.Fprintf(host.Stderr, "%v\n(perhaps remove %s file?)\n", failure, path)
 			t.CallC(abi.Sym.Exit, host.ExitFailure, 0, 0)
 		}
 	}
-	if !t.RT.Options.WriteTix {
+	if !t.Set.Options.WriteTix {
 		return 0
 	}
-	api.outputs = append(api.outputs, func() {
+	api.rt.AtExit(func() {
 		// A child starts with its parent's counts, and would overwrite its parent's file.
 		if syscall.Getpid() != process {
 			return

@@ -8,32 +8,44 @@ import (
 )
 
 // optional lists the C functions that only some series of GHC have.
-func (api *API) optional() (calls []sched.Call) {
-	add := func(wanted bool, symbol string, handle func(*sched.Task, args) abi.Addr) {
+func (api *api) optional() (calls []sched.Call) {
+	add := func(wanted bool, symbol string, handle handler) {
 		if wanted {
 			calls = append(calls, sched.Call{Symbol: symbol, Handle: handle})
 		}
 	}
-	recorder := func(f func(*record.Recorder)) func(*sched.Task, args) abi.Addr {
+	recorder := func(f func(*record.Recorder)) handler {
 		return void(func(*sched.Task) {
-			if api.recorder != nil {
-				f(api.recorder)
+			if api.rt.Recorder != nil {
+				f(api.rt.Recorder)
 			}
 		})
 	}
-	add(has.Provenance, "lookupIPE", func(t *sched.Task, a args) abi.Addr { return t.RT.Provenance.Answer(abi.Info(a[0]), a[1]) })
+	add(has.Provenance, "lookupIPE", func(t *sched.Task, a args) abi.Addr { return api.rt.Reporter.Provenance.Answer(abi.Info(a[0]), a[1]) })
 	add(has.StackSnapshots, "cloneStack", cloneStack)
 	add(has.StackSnapshots, "sendCloneStackMessage", cloneStackLater)
 	add(has.StackSnapshots, "decodeClonedStack", decodeClone)
-	add(has.Pausing, "sp_hold_world", void((*sched.Task).HoldWorld))
-	add(has.Pausing, "sp_release_world", void((*sched.Task).ReleaseWorld))
-	add(has.Pausing, "rts_listThreads", func(t *sched.Task, a args) abi.Addr { return callForEach(t, a, t.RT.Threads()) })
+	add(has.Pausing, "sp_hold_world", void(holdWorld))
+	add(has.Pausing, "sp_release_world", void(releaseWorld))
+	add(has.Pausing, "rts_listThreads", func(t *sched.Task, a args) abi.Addr { return callForEach(t, a, t.Set.Threads()) })
 	add(has.Pausing, "rts_listMiscRoots", listRoots)
 	add(has.Pausing, "sp_flush_eventlog", recorder((*record.Recorder).Flush))
 	add(has.CensusControl, "sp_request_census", recorder((*record.Recorder).RequestCensus))
 	add(has.CensusControl, "startHeapProfTimer", recorder(func(r *record.Recorder) { r.SampleByTime(true) }))
 	add(has.CensusControl, "stopHeapProfTimer", recorder(func(r *record.Recorder) { r.SampleByTime(false) }))
 	return calls
+}
+
+// holdWorld is rts_pause: the world stays stopped, through any collection that the task
+// makes, until releaseWorld.
+func holdWorld(t *sched.Task) {
+	t.StopWorld()
+	t.SetHoldsWorld(true)
+}
+
+func releaseWorld(t *sched.Task) {
+	t.SetHoldsWorld(false)
+	t.StartWorld()
 }
 
 // callForEach takes a C function and its first argument.
@@ -54,7 +66,7 @@ func (l *rootList) Visit(root *abi.Closure) {
 
 func listRoots(t *sched.Task, a args) abi.Addr {
 	var roots rootList
-	stable := &t.RT.Collector.Stable
+	stable := &t.Set.Collector.Stable
 	stable.Lock.Lock()
 	stable.All(&roots)
 	stable.Lock.Unlock()

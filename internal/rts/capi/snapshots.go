@@ -17,14 +17,14 @@ func cloneStack(t *sched.Task, a args) abi.Addr {
 // cloneStackLater takes a thread, and a stable pointer to the MVar for its snapshot,
 // which the caller frees.
 func cloneStackLater(t *sched.Task, a args) abi.Addr {
-	rt := t.RT
-	target, mvar := rt.NewStablePointer(abi.Closure(a[0])), rt.NewStablePointer(rt.Collector.Stable.Get(a[1]))
-	t.Cap.InspectSoon(func(c *sched.Cap) {
-		stable := &rt.Collector.Stable
+	collector := t.Set.Collector
+	target, mvar := collector.NewStablePointer(abi.Closure(a[0])), collector.NewStablePointer(collector.Stable.Get(a[1]))
+	t.Held().InspectSoon(func(c *sched.Cap) {
+		stable := &collector.Stable
 		clone := c.CloneStack(stable.Get(target).TSO().Stack)
 		c.TryPutMVar(stable.Get(mvar).Untag().MVar(), c.Box(abi.Sym.SnapshotCon, abi.Addr(clone)))
-		rt.FreeStablePointer(target)
-		rt.FreeStablePointer(mvar)
+		collector.FreeStablePointer(target)
+		collector.FreeStablePointer(mvar)
 	})
 	return 0
 }
@@ -53,7 +53,7 @@ func decodeClone(t *sched.Task, a args) abi.Addr {
 	next := array.FirstElement()
 	for f := range thread.Frames(clone) {
 		box := c.NewOutsideNursery(abi.Sym.PtrCon, abi.HeaderSize+abi.Word)
-		box.Field(0).Store(t.RT.Provenance.Answer(f.Info(), 0))
+		box.Field(0).Store(t.Held().Scheduler.Reporter.Provenance.Answer(f.Info(), 0))
 		next.SetClosure(box | 1)
 		next += abi.Word
 	}

@@ -3,34 +3,37 @@
 package capi
 
 import (
+	"slices"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/collect"
 	"github.com/spindle-rts/spindle/internal/rts/host"
-	"github.com/spindle-rts/spindle/internal/rts/record"
+	"github.com/spindle-rts/spindle/internal/rts/process"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/thread"
 )
 
-type args = [6]abi.Addr
+type (
+	args    = [6]abi.Addr
+	handler = func(*sched.Task, args) abi.Addr
+)
 
-// API holds the state that only the C functions use.
-type API struct {
-	locks    fileLocks
-	run      seededRun
-	profiler profiler
-	recorder *record.Recorder // nil unless something is recorded
-	// outputs are closed when the program ends.
-	outputs []func()
+// api is the runtime, and the state that only the C functions use.
+type api struct {
+	rt    *process.Runtime
+	locks fileLocks
 }
 
 // Calls lists every C function; its index is its number. One whose name starts
 // with sp_ is called only from the runtime's own C.
-func (api *API) Calls() []sched.Call {
-	return append([]sched.Call{
-		{Symbol: "sp_init", Handle: api.initialise},
-		{Symbol: "sp_end", Handle: api.end},
+func Calls(rt *process.Runtime) []sched.Call {
+	api := &api{rt: rt}
+	return slices.Concat([]sched.Call{
+		{Symbol: "sp_init", Handle: do(func(t *sched.Task, a args) { rt.Start(t, abi.At[process.Startup](a[0])) })},
+		{Symbol: "sp_end", Handle: void(func(t *sched.Task) { rt.End(t) })},
 		{Symbol: "sp_start_coverage", Handle: api.startCoverage},
-		{Symbol: "sp_extend_stack", Handle: api.profiler.extendStack},
+		{Symbol: "sp_extend_stack", Handle: api.extendStack},
 		{Symbol: "sp_leave", Handle: void((*sched.Task).Leave)},
 		{Symbol: "sp_suspend", Handle: func(t *sched.Task, _ args) abi.Addr { return fromBool(t.Suspend()) }},
 		{Symbol: "sp_resume", Handle: func(t *sched.Task, a args) abi.Addr { return abi.AddrOf(t.Resume(a[0] != 0)) }},
@@ -41,40 +44,38 @@ func (api *API) Calls() []sched.Call {
 		{Symbol: "sp_eval", Handle: eval},
 		{Symbol: "sp_allocate", Handle: func(t *sched.Task, a args) abi.Addr { return abi.Addr(t.Cap.New(abi.Info(a[0]), a[1])) }},
 		{Symbol: "sp_grow_remembered", Handle: void(func(t *sched.Task) { t.Cap.GrowRemembered() })},
-		{Symbol: "sp_wake_thief", Handle: void(func(t *sched.Task) { t.RT.WakeThief(t) })},
-		{Symbol: "sp_collect", Handle: collect},
-		{Symbol: "sp_set_capabilities", Handle: setCapabilities},
-		{Symbol: "sp_fork_process", Handle: forkProcess},
-		{Symbol: "sp_wrote", Handle: func(t *sched.Task, a args) abi.Addr { t.Wrote(abi.Closure(a[0]), abi.Closure(a[1])); return 0 }},
-		{Symbol: "sp_await_virtually", Handle: awaitVirtually},
-		{Symbol: "sp_awaits", Handle: func(t *sched.Task, a args) abi.Addr { t.Awaits(int(int32(a[0]))); return 0 }},
-		{Symbol: "sp_connects", Handle: connects},
-		{Symbol: "sp_meets_outside", Handle: func(t *sched.Task, a args) abi.Addr { t.MeetsOutside(a[0].CString()); return 0 }},
-		{Symbol: "sp_start_bound", Handle: func(t *sched.Task, a args) abi.Addr { t.StartBound(a[0]); return 0 }},
-		{Symbol: "sp_seeded_run_ends", Handle: api.run.finish},
-		{Symbol: "sp_file_closed", Handle: func(t *sched.Task, a args) abi.Addr { t.FileClosed(int32(a[0])); return 0 }},
+		{Symbol: "sp_wake_thief", Handle: void(func(t *sched.Task) { t.Set.World.WakeThief(t.Seat()) })},
+		{Symbol: "sp_collect", Handle: api.collect},
+		{Symbol: "sp_set_capabilities", Handle: do(func(t *sched.Task, a args) { rt.SetCapabilities(t, int(a[0])) })},
+		{Symbol: "sp_fork_process", Handle: api.forkProcess},
+		{Symbol: "sp_awaits", Handle: do(func(t *sched.Task, a args) { t.Set.Clock.Awaits(int(int32(a[0]))) })},
+		{Symbol: "sp_start_bound", Handle: do(func(t *sched.Task, a args) { t.StartBound(t.Set.Collector.Stable.Get(a[0])) })},
+		{Symbol: "sp_file_closed", Handle: do(func(t *sched.Task, a args) { t.Set.Waits.Closed(int32(a[0])) })},
 		{Symbol: "rts_unsafeGetMyCapability", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.AddrOf(t.Cap) }},
 		{Symbol: "newCAF", Handle: newCAF},
-		{Symbol: "getStablePtr", Handle: func(t *sched.Task, a args) abi.Addr { return t.RT.NewStablePointer(abi.Closure(a[0])) }},
-		{Symbol: "hs_free_stable_ptr", Handle: func(t *sched.Task, a args) abi.Addr { t.RT.FreeStablePointer(a[0]); return 0 }},
-		{Symbol: "hs_try_putmvar", Handle: func(t *sched.Task, a args) abi.Addr { t.PutLater(int(int32(a[0])), a[1]); return 0 }},
-		{Symbol: "rts_setInCallCapability", Handle: func(t *sched.Task, a args) abi.Addr { t.Preferred = int(int32(a[0])); return 0 }},
-		{Symbol: "rts_pinThreadToNumaNode", Handle: func(t *sched.Task, a args) abi.Addr { t.BindToNode(int(int32(a[0]))); return 0 }},
-		{Symbol: "rts_setMainThread", Handle: setMainThread},
-		{Symbol: "getNumberOfProcessors", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.Addr(t.RT.Processors()) }},
-		{Symbol: "getAllocations", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.Addr(t.RT.Allocated()) }},
-		{Symbol: "getRTSStats", Handle: getStats},
+		{Symbol: "getStablePtr", Handle: func(t *sched.Task, a args) abi.Addr { return t.Set.Collector.NewStablePointer(abi.Closure(a[0])) }},
+		{Symbol: "hs_free_stable_ptr", Handle: do(func(t *sched.Task, a args) { t.Set.Collector.FreeStablePointer(a[0]) })},
+		{Symbol: "hs_try_putmvar", Handle: do(func(t *sched.Task, a args) { t.PutLater(int(int32(a[0])), a[1]) })},
+		{Symbol: "rts_setInCallCapability", Handle: do(func(t *sched.Task, a args) { t.Preferred = int(int32(a[0])) })},
+		{Symbol: "rts_pinThreadToNumaNode", Handle: do(pinToNode)},
+		{Symbol: "rts_setMainThread", Handle: do(func(_ *sched.Task, a args) { rt.Driver.SetMainThread(abi.Closure(a[0])) })},
+		{Symbol: "getNumberOfProcessors", Handle: func(*sched.Task, args) abi.Addr { return abi.Addr(host.Processors()) }},
+		{Symbol: "getAllocations", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.Addr(t.Set.Allocated()) }},
+		{Symbol: "getRTSStats", Handle: do(api.getStats)},
 		{Symbol: "lockFile", Handle: api.locks.lock},
 		{Symbol: "unlockFile", Handle: api.locks.unlock},
-	}, api.optional()...)
+	}, api.seeded(), api.optional())
 }
 
-func void(f func(*sched.Task)) func(*sched.Task, args) abi.Addr {
-	return func(t *sched.Task, _ args) abi.Addr {
-		f(t)
+// do makes the handler of a function with no result, and void of one with no arguments either.
+func do(f func(*sched.Task, args)) handler {
+	return func(t *sched.Task, a args) abi.Addr {
+		f(t, a)
 		return 0
 	}
 }
+
+func void(f func(*sched.Task)) handler { return do(func(t *sched.Task, _ args) { f(t) }) }
 
 func fromBool(b bool) abi.Addr {
 	if b {
@@ -115,22 +116,37 @@ func eval(t *sched.Task, a args) abi.Addr {
 	return abi.Addr(status)
 }
 
-// collect and setCapabilities are called between rts_lock and rts_unlock.
-func collect(t *sched.Task, a args) abi.Addr {
-	t.Collect(a[0] != 0, true)
+// collect is called between rts_lock and rts_unlock.
+func (api *api) collect(t *sched.Task, a args) abi.Addr {
+	kind := collect.Minor
+	if a[0] != 0 {
+		kind = collect.Major
+	}
+	api.rt.Driver.Collect(&t.Task, kind)
 	return 0
 }
 
-func setCapabilities(t *sched.Task, a args) abi.Addr {
-	t.SetCapabilities(int(a[0]))
-	t.RunIO(abi.Sym.CapabilitiesChanged)
-	return 0
+// forkProcess takes where to keep the capability.
+func (api *api) forkProcess(t *sched.Task, a args) abi.Addr {
+	child := api.rt.Fork(t)
+	a[0].Store(abi.AddrOf(t.Cap))
+	return abi.Addr(child)
+}
+
+func (api *api) extendStack(_ *sched.Task, a args) abi.Addr {
+	return abi.AddrOf(api.rt.Profiler.Tree.Extend(abi.At[abi.CostStack](a[0]), abi.At[abi.CostCentre](a[1])))
+}
+
+func pinToNode(t *sched.Task, a args) {
+	if t.Set.Placement != nil {
+		t.Set.Placement.BindToNode(int(int32(a[0])))
+	}
 }
 
 func newCAF(t *sched.Task, a args) abi.Addr {
 	caf := abi.Closure(a[1])
 	hole := t.Cap.EnterCAF(caf)
-	if collector := t.RT.Collector; hole != 0 && *abi.Sym.KeepCAFs.Byte() != 0 {
+	if collector := t.Set.Collector; hole != 0 && *abi.Sym.KeepCAFs.Byte() != 0 {
 		collector.Stable.Lock.Lock()
 		collector.KeptCAFs = append(collector.KeptCAFs, caf)
 		collector.Stable.Lock.Unlock()
@@ -140,13 +156,6 @@ func newCAF(t *sched.Task, a args) abi.Addr {
 	return abi.Addr(hole)
 }
 
-func setMainThread(t *sched.Task, a args) abi.Addr {
-	t.RT.FreeStablePointer(t.RT.MainThread)
-	t.RT.MainThread = t.RT.NewStablePointer(abi.Closure(a[0]))
-	return 0
-}
-
-func getStats(t *sched.Task, a args) abi.Addr {
-	t.RT.WithStats(func(r *stats.Recorder) { r.StoreRTSStats(a[0].Bytes(stats.RTSStatsSize), sched.Now()) })
-	return 0
+func (api *api) getStats(_ *sched.Task, a args) {
+	api.rt.Driver.WithStats(func(r *stats.Recorder) { r.StoreRTSStats(a[0].Bytes(stats.RTSStatsSize), collect.Now()) })
 }

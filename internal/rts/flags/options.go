@@ -69,6 +69,8 @@ type Options struct {
 	MachineReadable bool
 
 	Verify         bool // -DS
+	NoFastPaths    bool
+	ShowOrder      bool
 	TraceScheduler bool // -Ds
 	TraceGC        bool // -Dg
 

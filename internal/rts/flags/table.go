@@ -208,6 +208,10 @@ var debuggingFlags = []flag{
 		set: func(o *Options, _ string) error { return o.setDebug("s") }},
 	{name: "-Dg", safety: safe, help: "Trace the collector",
 		set: func(o *Options, _ string) error { return o.setDebug("g") }},
+	{name: "--no-fast-paths", safety: safe, help: "Leave to Go all that Cmm, C and assembly do only for speed; nothing but the time should change",
+		set: func(o *Options, _ string) error { return assign(&o.NoFastPaths, true) }},
+	{name: "--show-order", safety: safe, help: "At exit, print a digest of the order in which each capability ran its threads",
+		set: func(o *Options, _ string) error { return assign(&o.ShowOrder, true) }},
 	{name: "-D", value: "<letters>", safety: safe, status: notYet, help: "Trace other parts of the runtime",
 		set: (*Options).setDebug},
 }

@@ -39,7 +39,7 @@ type Task struct {
 	Errno  abi.Addr // the thread's errno variable
 
 	// Kept is the Machine of the last safe call, and Site the counter of the
-	// place that made it. See Note [Safe calls] in package sched.
+	// place that made it. See Note [Safe calls] in package world.
 	Kept, Site abi.Addr
 	// Foreign is set while the task has no claim to touch the heap.
 	Foreign uint32

@@ -79,6 +79,11 @@ type Collector struct {
 	// Regions count as old data.
 	Regions *compact.Space
 
+	// Unaided keeps the inner loops out of assembly.
+	Unaided bool
+	// WeakLock guards the fields of every weak pointer against other capabilities.
+	WeakLock abi.Lock
+
 	// KeptCAFs are roots, for programs that load code later.
 	KeptCAFs []abi.Closure
 	// SomeCAFUnkept is set once a CAF that is not among them has been entered. Until then

@@ -69,9 +69,12 @@ func prefetch(c abi.Closure)
 func (w *worker) drain() {
 	for w.sp != w.stack.Base || w.loop.head != w.loop.tail {
 		var entry abi.Addr
-		if w.major {
+		switch {
+		case w.c.Unaided:
+			entry = w.nextEntry()
+		case w.major:
 			entry = markPlain(w)
-		} else {
+		default:
 			entry = copyPlain(w)
 		}
 		if entry != 0 {

@@ -87,7 +87,7 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.Closure {
 	size := q.Size(info)
 	if f == toMark {
-		if w.mark(heap.MarkBit(q)) {
+		if w.markLive(q) {
 			if q < abi.LargeBase {
 				heap.Occupy(q, size)
 			}
@@ -112,7 +112,7 @@ func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.
 		return 0
 	}
 	if old && (w.major || to >= abi.LargeBase) {
-		w.mark(heap.MarkBit(to))
+		w.markLive(to)
 		if to < abi.LargeBase {
 			heap.Occupy(to, size)
 		}
@@ -142,7 +142,17 @@ func (w *worker) forward(q abi.Closure, info abi.Info, to abi.Closure) bool {
 	return true
 }
 
-// mark sets a mark bit, and reports whether this worker was the one to set it.
+// markLive reports whether this worker was the first to mark q. What is pinned or large
+// grows old by it.
+func (w *worker) markLive(q abi.Closure) bool {
+	first := w.mark(heap.MarkBit(q))
+	if first && q >= abi.PinnedBase {
+		w.mark(heap.AgeBit(q))
+	}
+	return first
+}
+
+// mark sets a bit of a side table, and reports whether this worker was the one to set it.
 func (w *worker) mark(word *uint64, bit uint64) bool {
 	if w.parallel {
 		return atomic.OrUint64(word, bit)&bit == 0

@@ -192,11 +192,9 @@ func (m *model) write(n, to *node) {
 	case mutVar:
 		w.WriteMutVar(n.at, to.at)
 	case mVar:
-		n.at.MVar().Value = to.at
-		w.TouchMVar(n.at.MVar())
+		heap.Store(&w.Local, n.at, &n.at.MVar().Value, to.at)
 	case tVar:
-		n.at.TVar().Value = to.at
-		w.TouchTVar(n.at.TVar())
+		heap.Store(&w.Local, n.at, &n.at.TVar().Value, to.at)
 	case array:
 		if n.frozen {
 			w.ThawArray(n.at)

@@ -199,3 +199,18 @@ func (s *StableNames) update(c *Collector) {
 		}
 	}
 }
+
+// NewStablePointer returns a stable pointer to object. Any thread may call it.
+func (c *Collector) NewStablePointer(object abi.Closure) abi.Addr {
+	c.Stable.Lock.Lock()
+	p := c.Stable.New(object)
+	c.Stable.Lock.Unlock()
+	return p
+}
+
+// FreeStablePointer releases one.
+func (c *Collector) FreeStablePointer(p abi.Addr) {
+	c.Stable.Lock.Lock()
+	c.Stable.Free(p)
+	c.Stable.Lock.Unlock()
+}

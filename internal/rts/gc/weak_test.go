@@ -141,7 +141,7 @@ func TestCFinalizersAtExitRunNewestFirst(t *testing.T) {
 func block(w *rtstest.World) (*abi.TSO, abi.Closure) {
 	blocked, mvar := w.Thread(), heap.Make[abi.MVar](&w.Local, abi.Sym.MVarDirty)
 	blocked.State, blocked.WaitsOn = abi.TakingMVar, mvar.Closure()
-	w.Enqueue(&mvar.Waiters, blocked)
+	w.Enqueue(mvar.Closure(), &mvar.Waiters, blocked)
 	return blocked, mvar.Closure()
 }
 

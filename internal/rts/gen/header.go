@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/capi"
 	"github.com/spindle-rts/spindle/internal/rts/gate"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
-	"github.com/spindle-rts/spindle/internal/rts/sched"
+	"github.com/spindle-rts/spindle/internal/rts/prim"
+	"github.com/spindle-rts/spindle/internal/rts/process"
+	"github.com/spindle-rts/spindle/internal/rts/seeded"
 	"github.com/spindle-rts/spindle/internal/rts/ticky"
 )
 
@@ -18,20 +21,21 @@ var constants = map[string]uint64{
 	"SPACE_SHIFT": abi.SpaceShift, "YOUNG_SPACE": abi.YoungBase >> abi.SpaceShift,
 	"PINNED_SPACE": abi.PinnedBase >> abi.SpaceShift, "COMPACT_SPACE": abi.CompactBase >> abi.SpaceShift, "GO_TABLES": abi.GoTables, "STABLE_TABLE": heap.StableTable,
 	"LARGE_BYTE_ARRAY": abi.LargeByteArray, "REGISTERS": abi.RegistersOffset, "SPILL_SPACE": abi.ReservedMachineStack,
-	"WAIT_FOR_REAL": sched.WaitForReal, "WAIT_INTERRUPTED": sched.WaitInterrupted, "MODE_SEEDED": abi.ModeSeeded,
-	"PROFILED": abi.ProfileWords / 2, "WIDEST_VECTOR": abi.WidestVector, "INFO_LAYOUT": -abi.InfoLayoutAt, "EPOCH": sched.Epoch, "MODE_PARALLEL": abi.ModeParallel, "MODE_OBSERVED": abi.ModeObserved,
+	"WAIT_FOR_REAL": seeded.WaitForReal, "WAIT_INTERRUPTED": seeded.WaitInterrupted, "EPOCH": seeded.Epoch, "SHORT_ARRAY": prim.ShortArray,
+	"PROFILED": abi.ProfileWords / 2, "WIDEST_VECTOR": abi.WidestVector, "INFO_LAYOUT": -abi.InfoLayoutAt,
+	"MODE_PARALLEL": uint64(abi.ModeParallel), "MODE_OBSERVED": uint64(abi.ModeObserved), "MODE_POINTS": uint64(abi.ModePoints), "MODE_UNAIDED": uint64(abi.ModeUnaided),
 	"UNMASKED": uint64(abi.Unmasked), "MASKED": uint64(abi.MaskedInterruptible), "UNINTERRUPTIBLE": uint64(abi.MaskedUninterruptible),
 	"ALLOC_LIMITED": abi.AllocLimited, "IN_TRANSACTION": abi.InTransaction, "PROMISED": abi.Promised, "PAUSED": abi.Paused,
 	"UNCLAIMED": abi.Unclaimed, "URGENT": abi.Urgent, "PINNED": abi.Pinned, "RUNNABLE": uint64(abi.Runnable), "RUNNING": uint64(abi.Running),
 	"TAKING_MVAR": uint64(abi.TakingMVar), "PUTTING_MVAR": uint64(abi.PuttingMVar), "READING_MVAR": uint64(abi.ReadingMVar),
 	"TSO_ID": uint64(abi.TSOIDOffset), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,
-	"WANTS_SIGNALS": sched.WantsSignals, "WANTS_BACKSTOP": sched.WantsBackstop, "WANTS_MAJOR": sched.WantsMajor,
+	"WANTS_SIGNALS": uint64(abi.WantsSignals), "WANTS_BACKSTOP": uint64(abi.WantsBackstop), "WANTS_MAJOR": uint64(abi.WantsMajor),
 	"EVAL_MASKED_IO": capi.EvalMaskedIO, "EVAL_PURE": capi.EvalPure, "EVAL_LAZY_IO": capi.EvalLazyIO, "EVAL_STRICT_IO": capi.EvalStrictIO,
 }
 
 var structs = []any{
 	abi.Machine{}, abi.TSO{}, abi.Stack{}, abi.MVar{}, abi.TVar{}, abi.Watch{}, abi.Log{}, abi.Entry{}, abi.Undo{}, abi.Queue{},
-	abi.Weak{}, abi.CFinalizer{}, abi.Compact{}, abi.CompactFrame{}, gate.Task{}, gate.Shared{}, gate.Site{}, capi.Startup{}, host.Pager{},
+	abi.Weak{}, abi.CFinalizer{}, abi.Compact{}, abi.CompactFrame{}, gate.Task{}, gate.Shared{}, gate.Site{}, process.Startup{}, host.Pager{},
 	abi.Probed{}, abi.CostCentre{}, abi.CostStack{}, abi.CostEdge{}, ticky.Closure{},
 }
 
@@ -66,7 +70,9 @@ func fieldsOf(t reflect.Type, prefix string, base uintptr) (fields []field) {
 
 func writeHeader(o *output) {
 	o.line(`#include "dialect.h"`)
-	maps.Copy(constants, sched.ShortcutLayout())
+	for name, value := range capability.Layout() {
+		constants[name] = uint64(value)
+	}
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		o.line("#define SP_%s %d", name, constants[name])
 	}

@@ -16,7 +16,7 @@ func writeStubs(o *output) {
 	for op, request := range requests {
 		o.line("FUNCTION(%s)\n  mov $%d, %%eax\n  jmp sp_gate_leave\nEND(%[1]s)", request.Symbol, op)
 	}
-	for op, call := range new(capi.API).Calls() {
+	for op, call := range capi.Calls(nil) {
 		o.line("FUNCTION(%s)\n  mov $%d, %%eax\n  jmp sp_gate_request\nEND(%[1]s)", call.Symbol, gate.FirstCall+gate.Op(op))
 	}
 

@@ -15,12 +15,87 @@ import (
 // such as thunks, are remembered at each write. Compiled code writes boxed
 // arrays without telling anyone, so the collector keeps a list of the old ones.
 //
+// Go stores a pointer with Store, Swap or Overwrite, which apply the barrier. A plain
+// store is right only of nil, into an object that was made since the last request, or
+// into a thread or chunk that has been opened.
+//
 // A seeded run must see every write to an IORef, and the code of newer compilers
 // tells only of those to a clean one. So there they all stay clean, and an old one
 // is remembered at each write.
 
-// Remember adds c to the remembered set, which always has room for one more.
-func (l *Local) Remember(c abi.Closure) {
+// Pointer is the type of a field that the collector follows.
+type Pointer interface {
+	abi.Closure | *abi.TSO | *abi.Queue | *abi.Watch | *abi.CFinalizer
+}
+
+// Store sets a field of the object owner.
+func Store[P Pointer](l *Local, owner abi.Closure, field *P, value P) {
+	*field = value
+	if !owner.IsYoung() {
+		l.wroteOld(owner)
+	}
+}
+
+// Swap replaces what a black hole points to, if that is still old.
+func (l *Local) Swap(hole, old, value abi.Closure) bool {
+	swapped := hole.Field(0).CAS(abi.Addr(old), abi.Addr(value))
+	if swapped {
+		l.Adopt(hole)
+	}
+	return swapped
+}
+
+// Overwrite turns a thunk into a black hole that points to its value or its owner.
+func (l *Local) Overwrite(thunk, target abi.Closure) {
+	thunk.Field(0).SetClosure(target)
+	abi.StoreRelease(abi.At[abi.Info](abi.Addr(thunk)), abi.Sym.BlackHole)
+	l.Adopt(thunk)
+}
+
+// Adopt applies the barrier to a black hole that compiled code has written without one.
+func (l *Local) Adopt(hole abi.Closure) {
+	if !hole.IsYoung() {
+		l.remember(hole)
+	}
+}
+
+// Open lets a thread and its top chunk be written freely until the next collection.
+func (l *Local) Open(t *abi.TSO) {
+	l.dirty(&t.Dirty, t.Closure())
+	l.OpenChunk(t.Stack)
+}
+
+// OpenChunk does the same for any chunk.
+func (l *Local) OpenChunk(s *abi.Stack) { l.dirty(&s.Dirty, s.Closure()) }
+
+func (l *Local) dirty(flag *bool, c abi.Closure) {
+	if !*flag {
+		*flag = true
+		l.remember(c)
+	}
+}
+
+func (l *Local) wroteOld(c abi.Closure) {
+	switch sym := &abi.Sym; c.Info() {
+	case sym.TSO:
+		l.dirty(&c.TSO().Dirty, c)
+		return
+	case sym.TVarDirty, sym.MVarDirty, sym.MutVarDirty:
+		return
+	case sym.TVarClean:
+		c.SetInfo(sym.TVarDirty)
+	case sym.MVarClean:
+		c.SetInfo(sym.MVarDirty)
+	case sym.MutVarClean:
+		if !l.Mode.Has(abi.ModePoints) {
+			c.SetInfo(sym.MutVarDirty)
+		}
+	}
+	l.remember(c)
+}
+
+// remember adds c to the remembered set, which always has room for one more.
+func (l *Local) remember(c abi.Closure) {
 	l.Remembered.SetClosure(c)
 	if l.Remembered += abi.Word; l.Remembered == l.RememberedEnd {
 		l.GrowRemembered()
@@ -29,7 +104,7 @@ func (l *Local) Remember(c abi.Closure) {
 
 // GrowRemembered makes room in the remembered set.
 func (l *Local) GrowRemembered() {
-	if l.Mode >= abi.ModeSeeded {
+	if l.Mode.Has(abi.ModePoints) {
 		all := l.TakeRemembered()
 		slices.Sort(all)
 		distinct := len(slices.Compact(all))
@@ -41,48 +116,9 @@ func (l *Local) GrowRemembered() {
 	l.RememberedEnd = l.remembered.End()
 }
 
-// TakeRemembered empties the set. The result is valid until the next Remember.
+// TakeRemembered empties the set. The result is valid until the next store.
 func (l *Local) TakeRemembered() []abi.Closure {
 	n := int(l.Remembered-l.remembered.Base) / abi.Word
 	l.Remembered = l.remembered.Base
 	return abi.Slice[abi.Closure](l.remembered.Base, n)
-}
-
-// Wrote is the barrier for objects without a clean state.
-func (l *Local) Wrote(c abi.Closure) {
-	if !c.IsYoung() {
-		l.Remember(c)
-	}
-}
-
-// TouchThread is the barrier for threads.
-func (l *Local) TouchThread(t *abi.TSO) {
-	if !t.Dirty {
-		t.Dirty = true
-		l.Remember(t.Closure())
-	}
-}
-
-// TouchStack is the barrier for stack chunks.
-func (l *Local) TouchStack(s *abi.Stack) {
-	if !s.Dirty {
-		s.Dirty = true
-		l.Remember(s.Closure())
-	}
-}
-
-// TouchMVar is the barrier for MVars.
-func (l *Local) TouchMVar(m *abi.MVar) {
-	if m.Info == abi.Sym.MVarClean {
-		m.Info = abi.Sym.MVarDirty
-		l.Remember(m.Closure())
-	}
-}
-
-// TouchTVar is the barrier for TVars.
-func (l *Local) TouchTVar(v *abi.TVar) {
-	if v.Info == abi.Sym.TVarClean {
-		v.Info = abi.Sym.TVarDirty
-		l.Remember(v.Closure())
-	}
 }

@@ -37,6 +37,7 @@ func blockOf(a abi.Addr) *block {
 type Blocks struct {
 	arena                host.Arena
 	marks, lines, blocks table
+	ages                 table // of the pinned space
 
 	// coarse is set if holes are handed out only in aligned groups of four lines.
 	coarse bool
@@ -56,17 +57,19 @@ type Blocks struct {
 func (s *Blocks) init(base abi.Addr) {
 	s.arena = host.Arena{Base: base, Limit: abi.SpaceSize}
 	s.marks = newTable(markTable, base, markShift)
+	s.ages = newTable(ageTable, base, markShift)
 	s.lines = newTable(lineTable, base, LineShift)
 	s.blocks = newTable(blockTable, base, BlockShift-3)
 }
 
 func (s *Blocks) close() {
-	for _, a := range []*host.Arena{&s.arena, &s.marks.Arena, &s.lines.Arena, &s.blocks.Arena} {
+	for _, a := range []*host.Arena{&s.arena, &s.marks.Arena, &s.ages.Arena, &s.lines.Arena, &s.blocks.Arena} {
 		a.Close()
 	}
 }
 
 func (s *Blocks) holds(a abi.Addr) bool { return a-s.arena.Base < s.size && blockOf(a).InUse }
+func (s *Blocks) isPinned() bool        { return s.arena.Base == abi.PinnedBase }
 func (s *Blocks) resident() abi.Addr    { return abi.Addr(s.residents) * BlockSize }
 
 // Occupied is the size of the blocks that hold anything.
@@ -93,6 +96,9 @@ func (s *Blocks) take(empty bool) abi.Addr {
 		s.size += BlockSize
 		s.arena.Grow(s.size)
 		s.marks.cover(s.size)
+		if s.isPinned() {
+			s.ages.cover(s.size)
+		}
 		s.lines.cover(s.size)
 		s.blocks.cover(s.size)
 		if s.Pager != nil {
@@ -109,7 +115,7 @@ func (s *Blocks) take(empty bool) abi.Addr {
 		s.residents++
 		host.Populate(a, BlockSize)
 	}
-	if s.arena.Base == abi.PinnedBase {
+	if s.isPinned() {
 		s.handedOut = append(s.handedOut, a)
 	}
 	s.lock.Release()
@@ -237,11 +243,21 @@ func (s *Blocks) sweepBlock(a abi.Addr) {
 	}
 }
 
+// forgetAges lets whatever takes the place of a dead pinned object start young.
+func (s *Blocks) forgetAges(block abi.Addr) {
+	if s.isPinned() {
+		marks, _ := MarkBit(abi.Closure(block))
+		ages, _ := AgeBit(abi.Closure(block))
+		abi.Move(abi.AddrOf(ages), abi.AddrOf(marks), BlockSize>>markShift)
+	}
+}
+
 // Sweep rebuilds the lists of free blocks after a major collection.
 func (s *Blocks) Sweep() {
 	s.free, s.holed, s.handedOut = s.free[:0], s.holed[:0], s.handedOut[:0]
 	for a := s.arena.Base + s.size - BlockSize; a >= s.arena.Base; a -= BlockSize {
 		if blockOf(a).InUse {
+			s.forgetAges(a)
 			s.sweepBlock(a)
 		} else {
 			s.free = host.Append(s.free, a)

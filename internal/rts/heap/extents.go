@@ -11,8 +11,8 @@ import (
 // extents are joined with their neighbours and filed by size class, so every
 // operation takes constant time however fragmented the space is.
 type Extents struct {
-	arena        host.Arena
-	marks, pages table
+	arena              host.Arena
+	marks, ages, pages table
 
 	lock     abi.Lock
 	top      uint32 // pages from here on are unused
@@ -60,6 +60,7 @@ func classOf(pages uint32) int {
 func (s *Extents) init() {
 	s.arena = host.Arena{Base: abi.LargeBase, Limit: abi.SpaceSize}
 	s.marks = newTable(markTable, abi.LargeBase, markShift)
+	s.ages = newTable(ageTable, abi.LargeBase, markShift)
 	s.pages = newTable(extentTable, abi.LargeBase, pageTableShift)
 	s.top = 1
 }
@@ -67,6 +68,7 @@ func (s *Extents) init() {
 func (s *Extents) close() {
 	s.arena.Close()
 	s.marks.Close()
+	s.ages.Close()
 	s.pages.Close()
 }
 
@@ -127,6 +129,7 @@ func (s *Extents) take(pages uint32) uint32 {
 		return 0
 	}
 	s.marks.cover(end)
+	s.ages.cover(end)
 	s.pages.cover(end)
 	s.top += pages
 	return s.top - pages
@@ -172,6 +175,9 @@ func (s *Extents) unlink(first uint32) {
 }
 
 func (s *Extents) release(e extent) {
+	if word, bit := AgeBit(e.object); *word&bit != 0 { // a needless store would make the page resident
+		*word &^= bit
+	}
 	s.used -= abi.Addr(e.pages) << pageShift
 	s.stale += abi.Addr(e.pages) << pageShift
 	first, end := e.first, e.first+e.pages
@@ -190,7 +196,7 @@ func (s *Extents) release(e extent) {
 	s.link(first, end-first)
 }
 
-// BeginMarking makes every large object young again.
+// BeginMarking clears every mark, and has Sweep look at every object.
 func (s *Extents) BeginMarking() {
 	for _, e := range s.old {
 		word, bit := MarkBit(e.object)
@@ -199,7 +205,7 @@ func (s *Extents) BeginMarking() {
 	s.young, s.old = host.Extend(s.young, s.old), s.old[:0]
 }
 
-// Sweep frees the young objects that are unmarked; the others become old.
+// Sweep frees those that are unmarked among the objects that the collection has looked at.
 func (s *Extents) Sweep() {
 	for _, e := range s.young {
 		if Marked(e.object) {

@@ -5,11 +5,11 @@
 //	nursery   new objects, per capability  copied out           any collection
 //	survivor  objects one collection old   copied out           any collection
 //	old       everything promoted          only if fragmented   a major one
-//	pinned    small pinned byte arrays     never                any, while unmarked
-//	large     big arrays and stack chunks  never                any, while unmarked
+//	pinned    small pinned byte arrays     never                any, while young
+//	large     big arrays and stack chunks  never                any, while young
 //
-// Pinned and large objects are young until a collection first marks them. The
-// mark then stays until the next major collection.
+// Pinned and large objects are young until they survive a collection. Their marks
+// stay until the next major one, and their age until they are freed.
 package heap
 
 import (
@@ -86,7 +86,8 @@ func (h *Heap) Close() {
 // IsOld reports whether a pointer from c to a young object must be remembered.
 func IsOld(c abi.Closure) bool {
 	if c >= abi.PinnedBase {
-		return Marked(c)
+		word, bit := AgeBit(c)
+		return *word&bit != 0
 	}
 	return !c.IsYoung()
 }

@@ -206,7 +206,7 @@ func TestFullNurseryAsksForACollectionAndGoesOn(t *testing.T) {
 	for i := 1; i < count; i++ {
 		last = w.Con(i)
 	}
-	assert.NotZero(t, w.Attention&heap.WantsCollection)
+	assert.NotZero(t, w.Asked()&abi.WantsCollection)
 	assert.False(t, last.IsYoung())
 	assert.EqualValues(t, count*size, w.Allocated())
 }
@@ -216,7 +216,7 @@ func TestRememberedSetGrows(t *testing.T) {
 	want := make([]abi.Closure, 50_000)
 	for i := range want {
 		want[i] = abi.OldBase + abi.Closure(i)*16
-		w.Remember(want[i])
+		w.Adopt(want[i])
 	}
 	assert.Equal(t, want, w.TakeRemembered())
 	assert.Empty(t, w.TakeRemembered())

@@ -2,16 +2,10 @@ package heap
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
-
-// WantsCollection is the bit of Machine.Attention that the allocator sets.
-// Allocation in Go never collects and never fails for want of a collection, so
-// the runtime's code can keep heap pointers in local variables.
-const WantsCollection = 1
 
 // nurserySlack lies between the last heap limit and the end of a nursery. It
 // lets the runtime finish a request without allocating in the old space.
@@ -99,10 +93,7 @@ func (l *Local) DropFixedRuns(major bool) {
 }
 
 // RequestCollection makes the running thread stop at its next heap check or request.
-func (l *Local) RequestCollection() {
-	atomic.OrUint32(&l.Attention, WantsCollection)
-	l.HpLim = 0
-}
+func (l *Local) RequestCollection() { l.Poke(abi.WantsCollection) }
 
 // New returns an object of which only the header is filled in.
 func (l *Local) New(info abi.Info, size abi.Addr) abi.Closure {
@@ -170,7 +161,7 @@ func (l *Local) allocOld(size abi.Addr) abi.Closure {
 	c := abi.Closure(l.old.Alloc(&l.Heap.Old, size))
 	l.Heap.Tenured.Add(uint64(size))
 	l.charge(size)
-	l.Remember(c)
+	l.remember(c)
 	return c
 }
 
@@ -194,6 +185,26 @@ func (l *Local) TryLarge(size, align, offset abi.Addr) abi.Closure {
 		l.Stamp(c, size)
 	}
 	return c
+}
+
+// PinnedAlignment is what C expects of malloc.
+const PinnedAlignment = 16
+
+// NextPinned returns where a pinned byte array of that size would go in the current free
+// run, or zero if it does not fit.
+func (l *Local) NextPinned(size abi.Addr) abi.Closure {
+	at := (l.Pinned + abi.ByteArrayHeaderSize).RoundUp(PinnedAlignment) - abi.ByteArrayHeaderSize
+	if at+size > l.PinnedEnd {
+		return 0
+	}
+	return abi.Closure(at)
+}
+
+// TakePinned allocates what NextPinned has offered.
+func (l *Local) TakePinned(array abi.Closure, size abi.Addr) {
+	l.Pinned = abi.Addr(array) + size
+	l.charge(size)
+	l.Stamp(array, size)
 }
 
 // AllocPinned returns a byte array's memory with the payload aligned, or zero.

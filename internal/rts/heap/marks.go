@@ -10,6 +10,7 @@ import (
 // Side tables, each indexed by the distance from abi.OldBase.
 const (
 	markTable   = abi.TableBase
+	ageTable    = markTable + abi.SpaceSize/8
 	lineTable   = markTable + abi.SpaceSize/4
 	blockTable  = lineTable + abi.SpaceSize/4
 	extentTable = blockTable + abi.SpaceSize/4
@@ -51,6 +52,13 @@ func MarkBit(c abi.Closure) (word *uint64, bit uint64) {
 func Marked(c abi.Closure) bool {
 	word, bit := MarkBit(c)
 	return *word&bit != 0
+}
+
+// AgeBit locates the bit that says that c, which is pinned or large, is old. It is apart
+// from the mark so that a major collection can clear marks without making anything young.
+func AgeBit(c abi.Closure) (word *uint64, bit uint64) {
+	word, bit = MarkBit(c)
+	return (abi.AddrOf(word) - markTable + ageTable).Uint64(), bit
 }
 
 func lineOf(a abi.Addr) abi.Addr { return lineTable + (a-abi.OldBase)>>LineShift }

@@ -6,7 +6,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 )
 
-// Pager gives orders to the thread in native/pager.c, which takes page faults so that
+// Pager gives orders to the thread in native/libc/pager.c, which takes page faults so that
 // others need not. It never changes what memory holds, so an order may be late or lost.
 type Pager struct {
 	// It goes from From to To in aligned steps, and never goes back.

@@ -12,6 +12,7 @@
 
 #include "layout.h"
 
+/* See Note [Memory ordering] in package abi. */
 #define LOAD(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
 #define STORE(p, v) __atomic_store_n(p, v, __ATOMIC_SEQ_CST)
 #define PUBLISH(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
@@ -27,12 +28,16 @@ extern const int sp_threaded;
 extern const SpProbed sp_probed;
 extern uint32_t sp_vector_bytes;
 extern bool keepCAFs;
+extern const char *sp_program_path;
 /* Guards the small tables that C keeps. */
 extern pthread_mutex_t sp_tables;
 
 static inline SpMachine *sp_machine(void *registers) { return (SpMachine *)((char *)registers - SP_REGISTERS); }
 
-/* See Note [Safe calls] in package sched. */
+/* A field of the capability.Cap that a machine starts. */
+#define CAP(type, field) ((type *)((char *)machine + SP_CAP_##field))
+
+/* See Note [Safe calls] in package world. */
 static inline void sp_keep_capability(SpTask *task, SpMachine *machine) {
   task->mKept = (uintptr_t)machine;
   task->mForeign = 1;
@@ -40,14 +45,6 @@ static inline void sp_keep_capability(SpTask *task, SpMachine *machine) {
   machine->mCalls++;
   PUBLISH(&machine->mCaller, (uintptr_t)task);
 }
-
-/* Each holds one stable pointer that every copy of a library must agree on. */
-#define SHARED_STORE(name) \
-  StgStablePtr getOrSet##name(StgStablePtr offered) { \
-    static StgStablePtr stored; \
-    SWAP_IF(&stored, NULL, offered); \
-    return LOAD(&stored); \
-  }
 
 /* Answered in Go; package capi describes them. */
 void sp_init(SpStartup *startup);

@@ -41,6 +41,9 @@ const (
 	Blocked
 )
 
+// StopFor is the stop of a thread that has entered that state.
+func StopFor(state abi.State) Stop { return Blocked + Stop(state) }
+
 // Event is one thing that happened on a capability.
 type Event struct {
 	Kind       Kind

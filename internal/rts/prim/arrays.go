@@ -11,24 +11,23 @@ import (
 // tooLarge reports a request for n units that no collection could make room for.
 // It raises HeapOverflow in the thread that asked, rather than end the program.
 func tooLarge(c *sched.Cap, n, unit abi.Addr) bool {
-	limit := abi.Addr(c.RT.Options.MaxHeap)
+	limit := abi.Addr(c.Set.Options.MaxHeap)
 	return n >= abi.SpaceSize/unit || limit != 0 && n*unit >= limit
 }
 
-// pinnedAlignment is what C expects of malloc.
-const pinnedAlignment = 16
+func byteArraySize(n abi.Addr) abi.Addr { return abi.ByteArrayHeaderSize + n.RoundUp(abi.Word) }
 
 // allocBytes returns zero if there is no memory. An alignment of zero allows the
 // array to move, unless it is so large that programs expect it not to.
 func allocBytes(c *sched.Cap, n, align abi.Addr) (array abi.Closure) {
-	size := abi.ByteArrayHeaderSize + n.RoundUp(abi.Word)
+	size := byteArraySize(n)
 	switch {
 	case tooLarge(c, n, 1) || align >= abi.SpaceSize:
 		return 0
 	case align == 0 && size < abi.LargeByteArray:
 		array = c.New(abi.Sym.ByteArray, size)
 	default:
-		if array = c.AllocPinned(size, 1<<bits.Len(uint(max(align, pinnedAlignment)-1))); array == 0 {
+		if array = c.AllocPinned(size, 1<<bits.Len(uint(max(align, heap.PinnedAlignment)-1))); array == 0 {
 			return 0
 		}
 		if array.SetInfo(abi.Sym.ByteArray); align == 0 {
@@ -49,7 +48,13 @@ func returnAllocated(c *sched.Cap, array abi.Closure) abi.Addr {
 func newByteArray(c *sched.Cap) abi.Addr { return returnAllocated(c, allocBytes(c, c.R[0], 0)) }
 
 func newPinnedByteArray(c *sched.Cap) abi.Addr {
-	return returnAllocated(c, allocBytes(c, c.R[0], max(c.R[1], pinnedAlignment)))
+	if array := nextPinned(c); array != 0 {
+		c.TakePinned(array, byteArraySize(c.R[0]))
+		array.SetInfo(abi.Sym.ByteArray)
+		array.Field(0).Store(c.R[0])
+		return c.ReturnValue(array)
+	}
+	return returnAllocated(c, allocBytes(c, c.R[0], max(c.R[1], heap.PinnedAlignment)))
 }
 
 func resizeByteArray(c *sched.Cap) abi.Addr {

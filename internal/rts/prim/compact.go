@@ -7,7 +7,7 @@ import (
 )
 
 func compactNew(c *sched.Cap) abi.Addr {
-	r := c.RT.Collector.Regions.New(&c.Local, c.R[0])
+	r := c.Set.Collector.Regions.New(&c.Local, c.R[0])
 	if r == nil {
 		return c.Raise(abi.Sym.HeapOverflow)
 	}
@@ -51,7 +51,7 @@ func compactNextBlock(c *sched.Cap) abi.Addr {
 
 // compactAllocateBlock takes a size and the previous block.
 func compactAllocateBlock(c *sched.Cap) abi.Addr {
-	return returnAllocated(c, abi.Closure(c.RT.Collector.Regions.ImportBlock(&c.Local, c.R[0], c.R[1])))
+	return returnAllocated(c, abi.Closure(c.Set.Collector.Regions.ImportBlock(&c.Local, c.R[0], c.R[1])))
 }
 
 // compactFixUp takes the first block and the old root. It returns the region and the new

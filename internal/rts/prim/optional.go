@@ -26,7 +26,7 @@ func optional() (requests []sched.Request) {
 }
 
 func listThreads(c *sched.Cap) abi.Addr {
-	threads := c.RT.Threads()
+	threads := c.Set.Threads()
 	array := allocArray(c, abi.Sym.FrozenArrayDirty, abi.Addr(len(threads)))
 	if array != 0 {
 		copy(array.Elements(), threads)
@@ -35,7 +35,7 @@ func listThreads(c *sched.Cap) abi.Addr {
 }
 
 func whereFrom(c *sched.Cap) abi.Addr {
-	return returnWord(c, c.RT.Provenance.Answer(c.Arg(0).Untag().Info(), c.R[1]))
+	return returnWord(c, c.Scheduler.Reporter.Provenance.Answer(c.Arg(0).Untag().Info(), c.R[1]))
 }
 
 func control0(c *sched.Cap) abi.Addr {

@@ -5,6 +5,8 @@ package prim
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/bytecode"
+	"github.com/spindle-rts/spindle/internal/rts/capability"
+	"github.com/spindle-rts/spindle/internal/rts/iowait"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stm"
@@ -14,13 +16,19 @@ import (
 type handler = func(*sched.Cap) abi.Addr
 
 func primop(symbol, args string, handle handler) sched.Request {
-	return sched.Request{Symbol: symbol, Args: args, Handle: handle, Primop: true}
+	return sched.Request{Symbol: symbol, Signature: capability.Signature{Args: args}, Handle: handle, Primop: true}
 }
 
 // point is a primop before which a seeded run may switch threads.
 func point(kind schedule.Kind, symbol, args string, handle handler) sched.Request {
 	r := primop(symbol, args, handle)
 	r.Point, r.Kind = true, kind
+	return r
+}
+
+// freeIf marks a primop that Cmm does itself in the cases for which cmmWould holds.
+func freeIf(cmmWould func(*sched.Cap) bool, r sched.Request) sched.Request {
+	r.Free = cmmWould
 	return r
 }
 
@@ -46,50 +54,50 @@ func Requests() []sched.Request {
 		internal("sp_before_modify", func(c *sched.Cap) abi.Addr { return c.BeforeFastPrimop(schedule.Modify) }),
 		internal("sp_rerun", (*sched.Cap).Rerun),
 
-		primop("sp_newByteArray", "n", newByteArray),
-		primop("sp_newPinnedByteArray", "nn", newPinnedByteArray),
+		freeIf(fewBytes, primop("sp_newByteArray", "n", newByteArray)),
+		freeIf(fitsPinned, primop("sp_newPinnedByteArray", "nn", newPinnedByteArray)),
 		primop("sp_resizeByteArray", "pn", resizeByteArray),
-		primop("sp_newArray", "np", newArray(&abi.Sym.ArrayDirty)),
-		primop("sp_newSmallArray", "np", newArray(&abi.Sym.SmallArrayDirty)),
-		primop("sp_cloneArray", "pnnn", cloneArray),
+		freeIf(fewElements, primop("sp_newArray", "np", newArray(&abi.Sym.ArrayDirty))),
+		freeIf(fewElements, primop("sp_newSmallArray", "np", newArray(&abi.Sym.SmallArrayDirty))),
+		freeIf(fewCloned, primop("sp_cloneArray", "pnnn", cloneArray)),
 		primop("sp_copyArray", "pnpnn", copyArray),
 		primop("sp_thawArray", "p", thawArray),
 
-		point(schedule.TakeMVar, "sp_takeMVar", "p", func(c *sched.Cap) abi.Addr { return c.TakeMVar(c.Arg(0).MVar()) }),
-		point(schedule.PutMVar, "sp_putMVar", "pp", func(c *sched.Cap) abi.Addr { return c.PutMVar(c.Arg(0).MVar(), c.Arg(1)) }),
-		point(schedule.ReadMVar, "sp_readMVar", "p", func(c *sched.Cap) abi.Addr { return c.ReadMVar(c.Arg(0).MVar()) }),
+		freeIf(fullAndUnawaited, point(schedule.TakeMVar, "sp_takeMVar", "p", func(c *sched.Cap) abi.Addr { return c.TakeMVar(c.Arg(0).MVar()) })),
+		freeIf(emptyAndUnawaited, point(schedule.PutMVar, "sp_putMVar", "pp", func(c *sched.Cap) abi.Addr { return c.PutMVar(c.Arg(0).MVar(), c.Arg(1)) })),
+		freeIf(full, point(schedule.ReadMVar, "sp_readMVar", "p", func(c *sched.Cap) abi.Addr { return c.ReadMVar(c.Arg(0).MVar()) })),
 		point(schedule.TryTakeMVar, "stg_tryTakeMVarzh", "p", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TryTakeMVar(c.Arg(0).MVar())) }),
 		point(schedule.TryPutMVar, "stg_tryPutMVarzh", "pp", tryPutMVar),
 		primop("stg_readIOPortzh", "p", readIOPort),
 		primop("stg_writeIOPortzh", "pp", tryPutMVar),
 
-		point(schedule.Fork, "stg_forkzh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Fork(c.Arg(0), -1).Closure()) }),
+		point(schedule.Fork, "stg_forkzh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Fork(c.Arg(0), sched.Anywhere).Closure()) }),
 		point(schedule.Fork, "stg_forkOnzh", "np", forkOn),
 		primop("sp_yield", "", (*sched.Cap).Yield),
 		point(schedule.ThrowTo, "stg_killThreadzh", "pp", func(c *sched.Cap) abi.Addr { return c.ThrowTo(c.Arg(0).TSO(), c.Arg(1)) }),
-		primop("sp_raise", "p", raise),
+		freeIf(handlerIsNear, primop("sp_raise", "p", raise)),
 		primop("stg_threadStatuszh", "p", threadStatus),
-		primop("stg_isCurrentThreadBoundzh", "", func(c *sched.Cap) abi.Addr { return returnBool(c, c.RT.Threaded && c.TSO.Task != 0) }),
+		primop("stg_isCurrentThreadBoundzh", "", func(c *sched.Cap) abi.Addr { return returnBool(c, c.Set.Threaded && c.TSO.Task != 0) }),
 		primop("stg_getThreadAllocationCounterzh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, abi.Addr(c.AllocCounter())) }),
 		primop("stg_setThreadAllocationCounterzh", "n", setAllocCounter),
 		primop("stg_delayzh", "n", func(c *sched.Cap) abi.Addr { return c.Delay(int64(c.R[0])) }),
-		primop("stg_waitReadzh", "n", func(c *sched.Cap) abi.Addr { return c.AwaitFile(int32(c.R[0]), abi.AwaitingRead) }),
-		primop("stg_waitWritezh", "n", func(c *sched.Cap) abi.Addr { return c.AwaitFile(int32(c.R[0]), abi.AwaitingWrite) }),
+		primop("stg_waitReadzh", "n", func(c *sched.Cap) abi.Addr { return c.AwaitFile(int32(c.R[0]), iowait.Reading) }),
+		primop("stg_waitWritezh", "n", func(c *sched.Cap) abi.Addr { return c.AwaitFile(int32(c.R[0]), iowait.Writing) }),
 		primop("stg_getSparkzh", "", func(c *sched.Cap) abi.Addr { return returnMaybe(c, c.TakeSpark()) }),
-		primop("stg_numSparkszh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, c.SparkCount()) }),
+		primop("stg_numSparkszh", "", func(c *sched.Cap) abi.Addr { return returnWord(c, c.Sparks.Len()) }),
 
-		point(schedule.Atomically, "sp_atomically", "p", func(c *sched.Cap) abi.Addr { return c.Atomically(c.Arg(0)) }),
-		point(schedule.Commit, "sp_commit", "p", (*sched.Cap).Commit),
+		freeIf(hasSpareLog, point(schedule.Atomically, "sp_atomically", "p", func(c *sched.Cap) abi.Addr { return c.Atomically(c.Arg(0)) })),
+		point(schedule.Commit, "sp_commit", "p", (*sched.Cap).CommitInTurn),
 		primop("stg_retryzh", "", (*sched.Cap).Retry),
-		primop("sp_readTVar", "p", readTVar),
-		primop("sp_writeTVar", "pp", writeTVar),
+		freeIf(plainRead, primop("sp_readTVar", "p", readTVar)),
+		freeIf(plainWrite, primop("sp_writeTVar", "pp", writeTVar)),
 
 		primop("stg_mkWeakzh", "ppp", func(c *sched.Cap) abi.Addr { return makeWeak(c, c.Arg(2)) }),
 		primop("stg_mkWeakNoFinalizzerzh", "pp", func(c *sched.Cap) abi.Addr { return makeWeak(c, 0) }),
 		internal("stg_addCFinalizzerToWeakzh", addCFinalizer),
 		primop("stg_finalizzeWeakzh", "p", finalizeWeak),
-		primop("stg_makeStablePtrzh", "p", func(c *sched.Cap) abi.Addr { return returnWord(c, c.RT.NewStablePointer(c.Arg(0))) }),
-		primop("stg_makeStableNamezh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.RT.Collector.Names.Of(&c.Local, c.Arg(0))) }),
+		primop("stg_makeStablePtrzh", "p", func(c *sched.Cap) abi.Addr { return returnWord(c, c.Set.Collector.NewStablePointer(c.Arg(0))) }),
+		primop("stg_makeStableNamezh", "p", func(c *sched.Cap) abi.Addr { return c.ReturnValue(c.Set.Collector.Names.Of(&c.Local, c.Arg(0))) }),
 
 		primop("stg_compactNewzh", "n", compactNew),
 		primop("stg_compactResizzezh", "pn", compactResize),

@@ -5,13 +5,14 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/costs"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 )
 
 func raise(c *sched.Cap) abi.Addr {
-	if abi.Profiled && c.RT.Options.TraceExceptions {
+	if abi.Profiled && c.Set.Options.TraceExceptions {
 		_, _ = io.WriteString(host.Stderr, costs.Trace(c.SaveStack(), c.CCCS, c.Arg(0)))
 	}
 	return c.Raise(c.Arg(0))
@@ -37,7 +38,7 @@ func forkOn(c *sched.Cap) abi.Addr {
 
 func threadStatus(c *sched.Cap) abi.Addr {
 	t := c.Arg(0).TSO()
-	state, capability := c.RT.Describe(t)
+	state, capability := c.Set.Describe(t)
 	c.R[1], c.R[2] = abi.Addr(capability), 0
 	if t.Has(abi.Pinned) {
 		c.R[2] = 1
@@ -49,9 +50,8 @@ func labelThread(c *sched.Cap, text []byte) abi.Addr {
 	t := c.Arg(0).TSO()
 	if label := allocBytes(c, abi.Addr(len(text)), 0); label != 0 {
 		copy(label.Bytes(), text)
-		t.Label = label
-		c.TouchThread(t)
-		c.Labelled(t)
+		heap.Store(&c.Local, t.Closure(), &t.Label, label)
+		c.Scheduler.Reporter.Labelled(t)
 	}
 	c.EmitText(observe.ThreadLabelled, t, text)
 	return c.Return()
@@ -64,7 +64,7 @@ func setAllocCounter(c *sched.Cap) abi.Addr {
 
 func traceText(kind observe.Kind) handler {
 	return func(c *sched.Cap) abi.Addr {
-		if c.RT.Events != nil {
+		if c.Set.Events != nil {
 			c.EmitText(kind, c.TSO, c.R[0].CBytes())
 		}
 		return c.Return()

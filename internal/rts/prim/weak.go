@@ -23,23 +23,23 @@ func addCFinalizer(c *sched.Cap) abi.Addr {
 	if f.Function, f.First = c.R[0], c.R[1]; c.R[2] != 0 {
 		f.First, f.Second = c.R[3], c.R[1]
 	}
-	c.Acquire(&c.RT.Weaks)
+	c.Acquire(&c.Set.Collector.WeakLock)
 	alive := weak.Key != 0
 	if alive {
-		f.Next, weak.CFinalizers = weak.CFinalizers, f
-		c.Wrote(weak.Closure())
+		f.Next = weak.CFinalizers
+		heap.Store(&c.Local, weak.Closure(), &weak.CFinalizers, f)
 	}
-	c.RT.Weaks.Release()
+	c.Set.Collector.WeakLock.Release()
 	return returnBool(c, alive)
 }
 
 // finalizeWeak runs the C finalizers, and returns the Haskell one.
 func finalizeWeak(c *sched.Cap) abi.Addr {
 	weak := c.Arg(0).Weak()
-	c.Acquire(&c.RT.Weaks)
+	c.Acquire(&c.Set.Collector.WeakLock)
 	finalizer, first := weak.Finalizer, weak.CFinalizers
 	*weak = abi.Weak{Header: weak.Header}
-	c.RT.Weaks.Release()
+	c.Set.Collector.WeakLock.Release()
 	for f := first; f != nil; f = f.Next {
 		c.Task().CallC(f.Function, f.First, f.Second, 0)
 	}

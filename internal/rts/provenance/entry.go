@@ -31,7 +31,7 @@ func (e *Entry) Location() string {
 // Texts are those of the entry's event in an eventlog, in order.
 func (e *Entry) Texts() []string {
 	closureType := strconv.Itoa(int(*e.field(entryClosureType)))
-	if !has.ProvenanceUnits {
+	if !closureTypeIsNumber {
 		closureType = e.text(entryClosureType)
 	}
 	return []string{e.text(entryTableName), closureType, e.text(entryType), e.text(entryLabel), e.text(entryModule), e.Location()}
@@ -70,12 +70,15 @@ func entryOf(module, i abi.Addr) (e Entry) {
 	setText(entryLabel, record+recordLabel)
 	setText(entryFile, record+recordFile)
 	setText(entrySpan, record+recordSpan)
-	if has.ProvenanceUnits {
+	if closureTypeIsNumber {
 		*e.field(entryClosureType) = abi.Addr(*(record + recordClosureType).Uint32())
+	} else {
+		setText(entryClosureType, record+recordClosureType)
+	}
+	if has.ProvenanceUnits {
 		setText(entryUnit, module+moduleUnit)
 		setText(entryModule, module+moduleName)
 	} else {
-		setText(entryClosureType, record+recordClosureType)
 		setText(entryModule, record+recordModule)
 	}
 	return e

@@ -40,6 +40,8 @@ const recordClosureType = 0
 
 const entryClosureType = 0
 
+const closureTypeIsNumber = false
+
 const recordType = 0
 
 const entryType = 0

@@ -13,7 +13,7 @@ func Newest() abi.Addr {
 	if abi.Sym.Provenance == 0 {
 		return 0
 	}
-	return abi.Sym.Provenance.LoadAtomic()
+	return abi.Sym.Provenance.LoadAcquire()
 }
 
 // Table indexes the entries when one is first wanted.

@@ -143,12 +143,10 @@ func (r *Recorder) SampleByTime(on bool) {
 	}
 }
 
-// AfterFork is called while the world is stopped.
-func (r *Recorder) AfterFork(inChild bool) {
-	if inChild {
-		for _, c := range r.consumers {
-			c.restart()
-		}
+// AfterFork starts the child's own files. The world is stopped.
+func (r *Recorder) AfterFork() {
+	for _, c := range r.consumers {
+		c.restart()
 	}
 }
 

@@ -19,10 +19,39 @@ import (
 
 const shortPoll = 200 * time.Microsecond
 
+// poll is a task's last wait on an epoll instance.
+type poll struct {
+	on          *Cap // whose polled it has set, while it lasts
+	start, took time.Duration
+}
+
+// WillPoll is WillBlock for a wait on an epoll instance. It reports false, and keeps
+// the capability, if that has something to do after all.
+func (t *Task) WillPoll(epoll host.File) bool {
+	reclaimed := t.Reclaim()
+	if c := Of(reclaimed); c != nil {
+		if t.calmManager(c) || c.lingerAsManager(epoll) {
+			t.Keep()
+			return false
+		}
+		t.poll.on, t.poll.start = c, host.Elapsed()
+		c.polled.Store(int32(epoll))
+	}
+	t.handOn(reclaimed)
+	return true
+}
+
+func (t *Task) endPoll() {
+	if p := &t.poll; p.on != nil {
+		p.on.polled.Store(0)
+		p.on, p.took = nil, host.Elapsed()-p.start
+	}
+}
+
 // calmManager reports whether the running thread should queue up instead of sleeping.
 func (t *Task) calmManager(c *Cap) bool {
 	manager := c.TSO
-	if manager == nil || !manager.Has(abi.Urgent) || c.queued() == 0 || t.RT.seeded != nil || t.pollTook > shortPoll {
+	if manager == nil || !manager.Has(abi.Urgent) || c.Queue.Len() == 0 || !t.Set.Rules.Urgency || t.poll.took > shortPoll {
 		return false
 	}
 	manager.Flags &^= abi.Urgent
@@ -34,26 +63,15 @@ func (c *Cap) readable(f host.File) bool {
 	return host.Poll(c.probe[:], 0)
 }
 
-// surplus returns a capability that has threads to spare, or nil.
-func (c *Cap) surplus() *Cap {
-	rt := c.RT
-	for i := 1; i < rt.enabled && rt.Options.Migrate && c.No < rt.enabled; i++ {
-		if other := rt.caps[(c.No+i)%rt.enabled]; other.queued() > 1 {
-			return other
-		}
-	}
-	return nil
-}
-
 // lingerAsManager reports whether the running thread should look again instead of
 // sleeping on epoll.
 func (c *Cap) lingerAsManager(epoll host.File) bool {
-	rt := c.RT
+	w := c.Set.World
 	if !c.Parallel() || c.TSO == nil || !c.TSO.Has(abi.Pinned) {
 		return false
 	}
-	for end := host.Elapsed() + searchTime; c.queued() == 0 && c.attention() == 0 && host.Elapsed() < end; {
-		if busy := int(rt.busy.Load()); busy < 2 || busy > rt.cpus {
+	for end := host.Elapsed() + searchTime; c.hasNothingToDo() && host.Elapsed() < end; {
+		if busy := w.Busy(); busy < 2 || busy > w.Processors() {
 			break
 		}
 		if victim := c.surplus(); c.readable(epoll) || victim != nil && c.steal(victim) {

@@ -8,7 +8,7 @@ import (
 
 // ranked strategies run the thread of the highest priority.
 type ranked interface {
-	choose(p Point, r Runnable, n int) int
+	choose(p Point, r Runnable, n int) Choice
 }
 
 type priorities struct {
@@ -37,7 +37,7 @@ func (q *priorities) demote(thread uint64) {
 
 // highest demotes a thread that yields or uses up a slice first, since it may be
 // polling for one of lower priority.
-func (q *priorities) highest(p Point, r Runnable, n int) int {
+func (q *priorities) highest(p Point, r Runnable, n int) Choice {
 	if p.Kind == schedule.Yields || p.Kind == schedule.SliceEnds {
 		q.demote(p.Thread)
 	}
@@ -50,7 +50,7 @@ func (q *priorities) highest(p Point, r Runnable, n int) int {
 	if p.Kind.Preempts() && q.get(p.Thread) > best {
 		return Plain
 	}
-	return choice
+	return Run(choice)
 }
 
 // pct is probabilistic concurrency testing (Burckhardt et al., 2010): random fixed
@@ -71,7 +71,7 @@ func newPCT(random *rand.Rand) ranked {
 	return s
 }
 
-func (s *pct) choose(p Point, r Runnable, n int) int {
+func (s *pct) choose(p Point, r Runnable, n int) Choice {
 	if s.step++; s.changes[s.step] {
 		s.demote(p.Thread)
 	}
@@ -89,12 +89,12 @@ func newPOS(random *rand.Rand) ranked {
 	return &pos{priorities{random: random, of: map[uint64]int64{}}, map[uint64]uint64{}}
 }
 
-func (s *pos) choose(p Point, r Runnable, n int) int {
+func (s *pos) choose(p Point, r Runnable, n int) Choice {
 	s.draw(p.Thread)
 	s.pending[p.Thread] = p.Object
 	choice, next := s.highest(p, r, n), p.Thread
 	if choice != Plain {
-		next = r.ID(choice)
+		next = r.ID(choice.Position)
 	}
 	for i := range n {
 		if other := r.ID(i); other != next && s.pending[other] == s.pending[next] {

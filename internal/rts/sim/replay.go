@@ -33,7 +33,7 @@ func (r *Replay) departs(i int, format string, args ...any) {
 }
 
 // Choose is part of Chooser.
-func (r *Replay) Choose(p Point, runnable Runnable) int {
+func (r *Replay) Choose(p Point, runnable Runnable) Choice {
 	for {
 		coming := r.byThread[p.Thread]
 		if len(coming) == 0 || r.switches[coming[0]].Point > p.Index {
@@ -54,7 +54,7 @@ func (r *Replay) Choose(p Point, runnable Runnable) int {
 		r.done++
 		for at := range runnable.Len() {
 			if runnable.ID(at) == sw.To {
-				return at
+				return Run(at)
 			}
 		}
 		r.departs(i, "thread %d cannot run", sw.To)

@@ -25,9 +25,29 @@ type Runnable interface {
 	ID(i int) uint64
 }
 
-// Plain is the choice of the plain policy: the thread stays if it can, and
-// otherwise the first runnable one goes next.
-const Plain = -1
+// Choice is what happens at a point.
+type Choice struct {
+	Action Action
+	// Position is that of a thread among the runnable ones, for Switch.
+	Position int
+}
+
+// Action is a kind of choice.
+type Action uint8
+
+const (
+	// Proceed is what the plain policy does: the thread stays if it can, and otherwise the
+	// first runnable one goes next.
+	Proceed Action = iota
+	// Switch runs another thread.
+	Switch
+)
+
+// Plain is the choice to proceed.
+var Plain Choice
+
+// Run is the choice of the ith runnable thread.
+func Run(i int) Choice { return Choice{Switch, i} }
 
 // Window is how many runnable threads a strategy chooses among. The others move
 // up in turn, so none starves.
@@ -35,8 +55,8 @@ const Window = 64
 
 // Chooser is a source of decisions.
 type Chooser interface {
-	// Choose returns a position in r, or Plain. r is empty only for a replay.
-	Choose(p Point, r Runnable) int
+	// Choose decides at a point. r is empty only for a replay.
+	Choose(p Point, r Runnable) Choice
 	// Next is the first of the thread's points after index that Choose must see
 	// if it is a write. Writes are too frequent to ask about each.
 	Next(thread, index uint64) uint64
@@ -84,7 +104,7 @@ const (
 	eagerSwitches = 1000
 )
 
-func (s *strategy) Choose(p Point, r Runnable) int {
+func (s *strategy) Choose(p Point, r Runnable) Choice {
 	n := min(r.Len(), Window)
 	if n == 0 {
 		return Plain
@@ -111,7 +131,7 @@ func (s *strategy) Choose(p Point, r Runnable) int {
 	if s.switches++; s.switches >= eagerSwitches+s.slowdownAt {
 		s.slowdownAt, s.odds = s.slowdownAt+eagerSwitches/4, min(4*s.odds, 1<<16)
 	}
-	return s.random.IntN(n)
+	return Run(s.random.IntN(n))
 }
 
 func (s *strategy) slowed() bool { return s.slowdownAt > 0 }

@@ -31,17 +31,17 @@ func simulate(c Chooser, threads, points int, kinds ...schedule.Kind) (order []u
 		if !p.Kind.Preempts() {
 			ready = append(ready, running)
 		}
-		i := c.Choose(p, ready)
-		if i != Plain {
+		choice := c.Choose(p, ready)
+		i := choice.Position
+		if choice != Plain {
 			switches = append(switches, schedule.Switch{Thread: running, Point: p.Index, At: p.Kind, To: ready[i]})
 		}
 		if p.Kind.Preempts() {
-			if i == Plain {
+			if choice == Plain {
 				continue
 			}
 			ready = append(ready, running)
 		}
-		i = max(i, 0)
 		running = ready[i]
 		ready = slices.Delete(ready, i, i+1)
 	}
@@ -108,9 +108,9 @@ func TestLongRunsSwitchSeldom(t *testing.T) {
 func TestPriorities(t *testing.T) {
 	q := priorities{random: rand.New(rand.NewPCG(1, 2)), of: map[uint64]int64{1: 30, 2: 10, 3: 20}}
 	assert.Equal(t, Plain, q.highest(Point{Thread: 1, Kind: schedule.PutMVar}, queue{2, 3}, 2))
-	assert.Equal(t, 1, q.highest(Point{Thread: 1, Kind: schedule.Blocks}, queue{2, 3}, 2))
-	assert.Equal(t, 1, q.highest(Point{Thread: 2, Kind: schedule.PutMVar}, queue{3, 1}, 2))
-	assert.Equal(t, 0, q.highest(Point{Thread: 1, Kind: schedule.Yields}, queue{2, 1}, 2), "a thread that yields is demoted")
+	assert.Equal(t, Run(1), q.highest(Point{Thread: 1, Kind: schedule.Blocks}, queue{2, 3}, 2))
+	assert.Equal(t, Run(1), q.highest(Point{Thread: 2, Kind: schedule.PutMVar}, queue{3, 1}, 2))
+	assert.Equal(t, Run(0), q.highest(Point{Thread: 1, Kind: schedule.Yields}, queue{2, 1}, 2), "a thread that yields is demoted")
 }
 
 var twoSwitches = &schedule.Schedule{Switches: []schedule.Switch{
@@ -122,7 +122,7 @@ func TestReplayAsksOnlyForItsPoints(t *testing.T) {
 	r := NewReplay(twoSwitches, func(problem string) { t.Error(problem) })
 	assert.EqualValues(t, 5, r.Next(1, 0))
 	assert.Equal(t, Plain, r.Choose(Point{Thread: 1, Index: 4, Kind: schedule.PutMVar}, queue{2}))
-	assert.Equal(t, 1, r.Choose(Point{Thread: 1, Index: 5, Kind: schedule.PutMVar}, queue{3, 2}))
+	assert.Equal(t, Run(1), r.Choose(Point{Thread: 1, Index: 5, Kind: schedule.PutMVar}, queue{3, 2}))
 	assert.Equal(t, uint64(Never), r.Next(1, 5))
 }
 
@@ -131,12 +131,12 @@ func TestReplayDepartures(t *testing.T) {
 		point   Point
 		ready   queue
 		problem string
-		loosely int
+		loosely Choice
 	}{
 		{Point{Thread: 1, Index: 6, Kind: schedule.PutMVar}, queue{2}, "switch 1 of 2 (thread 1, point 5, putMVar): the thread passed that point", Plain},
 		{Point{Thread: 1, Index: 5, Kind: schedule.Fork}, queue{2}, "at fork instead", Plain},
 		{Point{Thread: 1, Index: 5, Kind: schedule.PutMVar}, queue{3}, "thread 2 cannot run", Plain},
-		{Point{Thread: 2, Index: 3, Kind: schedule.Write}, queue{1}, "came before switch 1", 0},
+		{Point{Thread: 2, Index: 3, Kind: schedule.Write}, queue{1}, "came before switch 1", Run(0)},
 		{Point{Thread: 3, Index: 1}, queue{1}, "ended before it", Plain},
 	} {
 		var problems []string

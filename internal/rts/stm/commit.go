@@ -23,14 +23,14 @@ func lock(l *heap.Local, v *abi.TVar) {
 
 func unlock(l *heap.Local, v *abi.TVar) {
 	if l.Parallel() {
-		v.Version++
+		abi.StoreRelease(&v.Version, v.Version+1)
 	}
 }
 
 func unlockWrites(entries []abi.Entry) {
 	for _, e := range entries {
 		if e.New != e.Old {
-			e.TVar.Version++
+			abi.StoreRelease(&e.TVar.Version, e.TVar.Version+1)
 		}
 	}
 }
@@ -103,8 +103,7 @@ func Commit(l *heap.Local, log *abi.Log, woken []*abi.TSO) (_ []*abi.TSO, ok boo
 	}
 	for _, e := range entries {
 		if v := e.TVar; e.New != e.Old {
-			v.Value = e.New
-			l.TouchTVar(v)
+			heap.Store(l, v.Closure(), &v.Value, e.New)
 			if v.Watches != nil {
 				woken = detachWatches(v, woken)
 			}
@@ -142,11 +141,10 @@ func Watch(l *heap.Local) bool {
 		}
 		w.Next, w.TVar, w.Thread, w.Sibling = v.Watches, v, l.TSO, log.Watches
 		if w.Next != nil {
-			w.Next.Prev = w
-			l.Wrote(w.Next.Closure())
+			heap.Store(l, w.Next.Closure(), &w.Next.Prev, w)
 		}
-		v.Watches, log.Watches = w, w
-		l.TouchTVar(v)
+		log.Watches = w
+		heap.Store(l, v.Closure(), &v.Watches, w)
 		unlock(l, v)
 	}
 	return true
@@ -169,14 +167,11 @@ func unwatch(l *heap.Local, log *abi.Log) {
 
 func unlink(l *heap.Local, v *abi.TVar, w *abi.Watch) {
 	if w.Next != nil {
-		w.Next.Prev = w.Prev
-		l.Wrote(w.Next.Closure())
+		heap.Store(l, w.Next.Closure(), &w.Next.Prev, w.Prev)
 	}
 	if w.Prev != nil {
-		w.Prev.Next = w.Next
-		l.Wrote(w.Prev.Closure())
+		heap.Store(l, w.Prev.Closure(), &w.Prev.Next, w.Next)
 	} else {
-		v.Watches = w.Next
-		l.TouchTVar(v)
+		heap.Store(l, v.Closure(), &v.Watches, w.Next)
 	}
 }

@@ -7,6 +7,8 @@
 package stm
 
 import (
+	"slices"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 )
@@ -108,6 +110,20 @@ func entryFor(l *heap.Local, v *abi.TVar) int {
 	value := v.Value
 	log.Entries()[i] = abi.Entry{TVar: v, Old: value, New: value}
 	return i
+}
+
+// IsPlain reports that the running thread's log is short, and has v or room for it. If
+// writing is set, v must also belong to the innermost transaction.
+func IsPlain(l *heap.Local, v *abi.TVar, writing bool) bool {
+	log := l.TSO.Log
+	if log.Index != 0 {
+		return false
+	}
+	i := slices.IndexFunc(log.Entries(), func(e abi.Entry) bool { return e.TVar == v })
+	if i < 0 {
+		return log.Count < log.Capacity
+	}
+	return !writing || abi.Addr(i) >= log.Floor
 }
 
 // Read is readTVar#.

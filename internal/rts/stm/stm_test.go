@@ -113,7 +113,7 @@ func TestTransactionsAgainstModel(t *testing.T) {
 						stm.Write(l, roots[i].TVar(), w.Int(want[i]))
 					case dice < 171:
 						w.Collect(gc.Plan{Major: r.IntN(4) == 0})
-						w.TouchThread(w.TSO)
+						w.Open(w.TSO)
 					case dice < 183 || last < 0:
 						nest(w)
 						enclosing = append(enclosing, slices.Clone(want))
@@ -135,7 +135,7 @@ func TestTransactionsAgainstModel(t *testing.T) {
 				for i, root := range roots {
 					require.Equal(t, want[i], rtstest.Label(root.TVar().Value))
 				}
-				w.TouchThread(w.TSO)
+				w.Open(w.TSO)
 				stm.Begin(l)
 			}
 		})

@@ -25,10 +25,8 @@ func (c *Context) QueueOf(hole abi.Closure) *abi.Queue {
 		}
 		owner, q := p.TSO(), heap.Make[abi.Queue](&c.Local, abi.Sym.BlockingQueue)
 		q.Next, q.Thunk, q.Owner = owner.Queues, hole, owner
-		if hole.Field(0).CAS(abi.Addr(p), abi.Addr(q.Closure())) {
-			owner.Queues = q
-			c.TouchThread(owner)
-			c.Wrote(hole)
+		if c.Swap(hole, p, q.Closure()) {
+			heap.Store(&c.Local, owner.Closure(), &owner.Queues, q)
 			return q
 		}
 	}
@@ -41,8 +39,7 @@ func (c *Context) Update(t *abi.TSO, hole, value abi.Closure) {
 		if p := hole.Indirectee(); p.Tag() == 0 && p.Info() == abi.Sym.BlockingQueue {
 			c.wakeAll(p.Queue())
 		}
-		hole.Field(0).SetClosure(value)
-		c.Wrote(hole)
+		heap.Store(&c.Local, hole, hole.Pointer(0), value)
 	}
 	var before *abi.Queue
 	for q := t.Queues; q != nil; q = q.Next {
@@ -51,10 +48,9 @@ func (c *Context) Update(t *abi.TSO, hole, value abi.Closure) {
 			before = q
 			continue
 		case before == nil:
-			t.Queues = q.Next
+			heap.Store(&c.Local, t.Closure(), &t.Queues, q.Next)
 		default:
-			before.Next = q.Next
-			c.Wrote(before.Closure())
+			heap.Store(&c.Local, before.Closure(), &before.Next, q.Next)
 		}
 		c.wakeAll(q)
 	}
@@ -70,7 +66,7 @@ func Settled(q *abi.Queue) bool {
 func (c *Context) wakeAll(q *abi.Queue) {
 	for q.Waiters != nil {
 		t := q.Waiters
-		c.Dequeue(&q.Waiters, t)
+		c.Dequeue(q.Closure(), &q.Waiters, t)
 		c.Waker.Wake(t)
 	}
 }
@@ -82,9 +78,7 @@ func (c *Context) setResult(t *abi.TSO, f abi.Frame, value abi.Closure) {
 		c.Update(t, thunk, value)
 		return
 	}
-	thunk.Field(0).SetClosure(value)
-	thunk.SetInfo(abi.Sym.BlackHole)
-	c.Wrote(thunk)
+	c.Overwrite(thunk, value)
 }
 
 // EnterCAF makes the running thread the owner of a CAF. It returns the black
@@ -101,6 +95,6 @@ func (c *Context) EnterCAF(caf abi.Closure) abi.Closure {
 	hole.Field(0).SetClosure(c.TSO.Closure())
 	caf.Field(0).SetClosure(hole)
 	caf.Field(2).Store(abi.Addr(info))
-	caf.SetInfo(abi.Sym.IndStatic)
+	abi.StoreRelease(abi.At[abi.Info](abi.Addr(caf)), abi.Sym.IndStatic)
 	return hole
 }

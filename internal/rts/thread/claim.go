@@ -93,7 +93,7 @@ func (c *Context) findUpdates(t *abi.TSO) claimed {
 				return claimed{f, f.Updatee()}
 			}
 			if f.Info() == abi.Sym.OwnedUpdateFrame {
-				c.Wrote(f.Updatee()) // compiled code stored its owner without a barrier
+				c.Adopt(f.Updatee())
 			}
 			c.updates = host.Append(c.updates, pendingUpdate{s, f})
 			f += abi.UpdateFrameSize
@@ -109,9 +109,7 @@ func (c *Context) blackHole(thunk, owner abi.Closure) bool {
 	if !info.Type().IsThunk() || c.Parallel() && !abi.Addr(thunk).CAS(abi.Addr(info), abi.Addr(abi.Sym.WhiteHole)) {
 		return false
 	}
-	thunk.Field(0).SetClosure(owner)
-	thunk.SetInfo(abi.Sym.BlackHole)
-	c.Wrote(thunk)
+	c.Overwrite(thunk, owner)
 	return true
 }
 

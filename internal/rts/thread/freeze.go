@@ -67,8 +67,7 @@ func countOwned(t *abi.TSO, target freezeTarget) (n int) {
 }
 
 func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
-	c.TouchThread(t)
-	c.TouchStack(t.Stack)
+	c.Open(t)
 	if t.Value != 0 {
 		t.Stack.Push2(abi.Sym.ReturnPointerFrame, t.Value)
 		t.Value = 0

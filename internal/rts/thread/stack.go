@@ -18,7 +18,7 @@ func (c *Context) newChunk(size abi.Addr) *abi.Stack {
 	if last := len(c.SpareChunks) - 1; size == c.Config.Chunk && last >= 0 {
 		s := c.SpareChunks[last]
 		c.SpareChunks = c.SpareChunks[:last]
-		c.TouchStack(s)
+		c.OpenChunk(s)
 		return s
 	}
 	size = max(size, abi.StackHeaderSize+minRoom)
@@ -107,7 +107,7 @@ func (c *Context) Grow(t *abi.TSO, need abi.Addr) {
 func (c *Context) PopChunk(t *abi.TSO) abi.Addr {
 	top := t.Stack
 	below, results := top.Below(), top.End()-lastFrameSize-top.Sp
-	c.TouchStack(below)
+	c.OpenChunk(below)
 	below.Claimed = false
 	below.Sp -= results
 	abi.Move(below.Sp, top.Sp, results)

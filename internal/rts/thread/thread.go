@@ -1,6 +1,6 @@
 // Package thread holds the mechanisms that work on one Haskell thread: its
 // stack, the thunks that it evaluates, and unwinding for exceptions. When to use
-// them is for package sched to decide.
+// them is for packages conc and sched to decide.
 //
 // Unless a method says otherwise, the thread's stack pointer must be saved in
 // its top chunk, and the caller must be the only one who can touch the thread.
@@ -104,32 +104,36 @@ func (c *Context) Apply(f abi.Closure, args ...abi.Closure) abi.Closure {
 	return f
 }
 
-// Enqueue adds t at the back of the ring that *head starts. The caller locks
-// the ring and applies the barrier to the object that holds head.
-func (c *Context) Enqueue(head **abi.TSO, t *abi.TSO) {
+// Enqueue adds t at the back of the ring that starts at head, a field of owner. The caller
+// locks the ring.
+func (c *Context) Enqueue(owner abi.Closure, head **abi.TSO, t *abi.TSO) {
 	first := *head
 	if first == nil {
-		t.Next, t.Prev, *head = t, t, t
-		return
+		first = t
+		c.link(t, t)
+	} else {
+		last := first.Prev
+		c.link(t, first)
+		c.link(last, t)
 	}
-	last := first.Prev
-	t.Next, t.Prev, last.Next, first.Prev = first, last, t, t
-	c.TouchThread(first)
-	c.TouchThread(last)
+	heap.Store(&c.Local, owner, head, first)
 }
 
 // Dequeue removes t from its ring.
-func (c *Context) Dequeue(head **abi.TSO, t *abi.TSO) {
+func (c *Context) Dequeue(owner abi.Closure, head **abi.TSO, t *abi.TSO) {
 	next, prev := t.Next, t.Prev
 	t.Next, t.Prev = nil, nil
 	if next == t {
 		*head = nil
 		return
 	}
-	next.Prev, prev.Next = prev, next
-	c.TouchThread(next)
-	c.TouchThread(prev)
+	c.link(prev, next)
 	if *head == t {
-		*head = next
+		heap.Store(&c.Local, owner, head, next)
 	}
+}
+
+func (c *Context) link(before, after *abi.TSO) {
+	heap.Store(&c.Local, after.Closure(), &after.Prev, before)
+	heap.Store(&c.Local, before.Closure(), &before.Next, after)
 }

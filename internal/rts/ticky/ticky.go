@@ -8,7 +8,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 )
 
-// Closure holds the counts of one function or thunk. native/ticky.c checks that it is StgEntCounter.
+// Closure holds the counts of one function or thunk. native/stg/ticky.c checks that it is StgEntCounter.
 type Closure struct {
 	_               abi.Addr
 	Arity, Own      int64 // Own is the bytes allocated for its closures

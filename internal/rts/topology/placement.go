@@ -25,7 +25,7 @@ type system struct {
 	warn        func(format string, args ...any)
 }
 
-// Placement is a sched.Placement. A capability's seat depends only on its number,
+// Placement is a capability.Placement. A capability's seat depends only on its number,
 // so none moves when more are added, and any thread may call any method.
 type Placement struct {
 	system

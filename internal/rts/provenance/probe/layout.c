@@ -49,6 +49,8 @@ int main(void) {
   CONSTANT(entryModule, ALWAYS(ENTRY(module)));
   TEXT(TableName, table_name);
   TEXT(ClosureType, closure_desc);
+  /* This changed within a series. */
+  printf("\nconst closureTypeIsNumber = %s\n", ALWAYS(sizeof(((InfoProv *)0)->closure_desc) == sizeof(uint32_t)) ? "true" : "false");
   TEXT(Type, ty_desc);
   TEXT(Label, label);
   TEXT(File, src_file);

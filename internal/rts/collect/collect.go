@@ -1,0 +1,205 @@
+// Package collect is all that surrounds a run of package gc: it stops the world, supplies the
+// roots, acts on the outcome and keeps the statistics.
+package collect
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/capability"
+	"github.com/spindle-rts/spindle/internal/rts/conc"
+	"github.com/spindle-rts/spindle/internal/rts/diagnose"
+	"github.com/spindle-rts/spindle/internal/rts/gate"
+	"github.com/spindle-rts/spindle/internal/rts/gc"
+	"github.com/spindle-rts/spindle/internal/rts/has"
+	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/monitor"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
+	"github.com/spindle-rts/spindle/internal/rts/runq"
+	"github.com/spindle-rts/spindle/internal/rts/stats"
+	"github.com/spindle-rts/spindle/internal/rts/ticks"
+)
+
+// Driver runs the collections of a process.
+type Driver struct {
+	// DoneHook is a C function to tell of each collection, or zero.
+	DoneHook abi.Addr
+
+	set      *capability.Set
+	threads  *conc.Shared
+	reporter *diagnose.Reporter
+	sampler  *ticks.Sampler
+	monitor  *monitor.Monitor
+
+	policy   gc.Policy
+	verifier gc.Verifier
+	count    uint64
+	pager    *host.Pager // once its thread has been started
+	limit    heapLimit
+	books    books
+}
+
+// New returns a driver that has yet to be configured.
+func New(set *capability.Set, threads *conc.Shared, reporter *diagnose.Reporter, sampler *ticks.Sampler, m *monitor.Monitor) *Driver {
+	return &Driver{set: set, threads: threads, reporter: reporter, sampler: sampler, monitor: m}
+}
+
+// AfterFork forgets the pager's thread and the parent's statistics.
+func (d *Driver) AfterFork() {
+	d.pager, d.set.Collector.Heap.Old.Pager = nil, nil
+	d.WithStats(func(r *stats.Recorder) { r.Reset(Now()) })
+}
+
+// Kind is the collection that is asked for.
+type Kind uint8
+
+const (
+	// AnyMinor is content with one that another task starts meanwhile.
+	AnyMinor Kind = iota
+	Minor
+	Major
+)
+
+const (
+	// IdleShare bounds idle collections to this fraction of the time.
+	IdleShare = 100
+	// A major collection of less than cheapMajor bytes may be repeated at every pause.
+	cheapMajor = 4 << 20
+)
+
+// Collect collects the heap. The task holds a capability with no thread loaded.
+func (d *Driver) Collect(t *capability.Task, kind Kind) {
+	c, report, asked := conc.Of(t.Cap), &d.books.report, host.Elapsed()
+	c.Emit(observe.CollectionRequested, nil, 0, 0)
+	if kind != AnyMinor {
+		t.StopWorld()
+	} else if !t.TryStopWorld() {
+		return
+	}
+	report.Sync = host.Elapsed() - asked
+	d.sampler.SetCollecting(true)
+	outcome := d.collectStopped(t, kind)
+	d.sampler.SetCollecting(false)
+	if report.Major && report.Live > cheapMajor {
+		d.monitor.PutOffIdleCollection((host.Elapsed() - asked) * IdleShare)
+	}
+	d.set.Clock.Collected(t.Cap)
+	d.reporter.Deadlocked(outcome.Deadlocked)
+	for _, stuck := range outcome.Deadlocked {
+		c.ResolveDeadlock(stuck)
+	}
+	startFinalizers(t.Cap, outcome.Finalizers)
+	d.checkHeapLimit(c)
+	t.StartWorld()
+	runCFinalizers(t, outcome.CFinalizers)
+}
+
+// CollectIdle runs finalizers and finds deadlocks in a program that is waiting.
+func (d *Driver) CollectIdle(t *capability.Task) {
+	d.set.Taint("a collection started while the program was idle")
+	d.Collect(t, Major)
+	d.monitor.PutOffIdleCollection(d.set.Options.IdleGCWait)
+}
+
+// Finish runs all C finalizers, after a last collection if someone looks at that. The world
+// has stopped for good.
+func (d *Driver) Finish(t *capability.Task) {
+	d.ReloadOptions()
+	if d.set.Options.Stats > stats.Collect || d.set.Events != nil {
+		runCFinalizers(t, d.collectStopped(t, Major).CFinalizers)
+	}
+	runCFinalizers(t, d.set.Collector.TakeCFinalizers())
+}
+
+func (d *Driver) collectStopped(t *capability.Task, kind Kind) *gc.Outcome {
+	c, o, collector := t.Cap, d.set.Options, d.set.Collector
+	d.ReloadOptions()
+	d.openBooks(c)
+	c.ClaimRan()
+	plan := d.policy.Next(collector.Heap, kind == Major)
+	plan.Helpers, plan.Leader = d.helpers(plan), c.No
+	plan.Spread = plan.Spread && plan.Helpers > 0
+	outcome := collector.Collect(d.roots(), plan)
+	d.count++
+	if o.Verify {
+		if err := d.verifier.Verify(collector, d.roots()); err != nil {
+			host.Bug("after collection %d the heap is broken: %v", d.count, err)
+		}
+	}
+	inUse := d.InUse()
+	d.renewNurseries(plan, outcome)
+	if abi.Profiled && has.Eras && plan.Major && o.AdvanceEras && abi.Sym.UserEra.Load() > 0 {
+		abi.Sym.UserEra.Store(abi.Sym.UserEra.Load() + 1)
+	}
+	d.tendGo(plan)
+	d.fitPager(t)
+	d.closeBooks(t, plan, outcome, inUse)
+	return outcome
+}
+
+func (d *Driver) renewNurseries(plan gc.Plan, outcome *gc.Outcome) {
+	h, allocating := d.set.Collector.Heap, 0
+	for _, c := range d.set.All() {
+		if c.NurseryUsed() > c.NurserySize/8 {
+			allocating++
+		}
+	}
+	allocating = max(allocating, 1)
+	d.policy.Learn(h, plan, outcome, allocating)
+	h.FixedBudget.Store(int64(d.policy.Budget()) * int64(allocating))
+	for _, c := range d.set.All() {
+		c.ResetNursery(d.policy.Nursery())
+		c.Queue.Age()
+		c.Dismiss(abi.WantsCollection)
+		c.SetLimit(0)
+	}
+}
+
+// helpers is the most threads that may join a collection.
+func (d *Driver) helpers(plan gc.Plan) int {
+	o := d.set.Options
+	if !o.ParallelGC || !plan.Major && o.ParallelGCGeneration > 0 {
+		return 0
+	}
+	threads := min(len(d.set.Enabled()), d.set.World.Processors())
+	if o.GCThreads > 0 {
+		threads = min(threads, o.GCThreads)
+	}
+	return threads - 1
+}
+
+// tendGo uses the stop for what stops Go's world too.
+func (d *Driver) tendGo(plan gc.Plan) {
+	goRuntime := d.set.World.Go
+	goRuntime.Fit(len(d.set.All()))
+	if d.count%1024 == 0 || plan.Major && d.count%16 == 0 {
+		goRuntime.Collect()
+	}
+}
+
+// fitPager lets the old space use a pager while there is a processor that no capability needs.
+// With placement it does not, since a page belongs to the node that first touches it.
+func (d *Driver) fitPager(t *capability.Task) {
+	old := &d.set.Collector.Heap.Old
+	old.Pager = nil
+	if !old.WantsPager() || d.set.Placement != nil || len(d.set.Enabled()) >= host.Processors() {
+		return
+	}
+	if d.pager == nil {
+		d.pager = new(host.Pager)
+		t.Gate.Call(abi.Sym.StartPager, abi.AddrOf(d.pager), 0, 0, gate.Hot)
+	}
+	old.Pager = d.pager
+}
+
+func startFinalizers(c *capability.Cap, finalizers []abi.Closure) {
+	if n := abi.Addr(len(finalizers)); n > 0 {
+		array := c.NewArray(abi.Sym.FrozenArrayDirty, n)
+		copy(array.Elements(), finalizers)
+		c.Spawn(c.Apply(abi.Sym.RunFinalizers, c.Box(abi.Sym.IntCon, n), array), runq.Ready)
+	}
+}
+
+func runCFinalizers(t *capability.Task, calls []gc.CCall) {
+	for _, f := range calls {
+		t.CallC(f.Function, f.First, f.Second, 0)
+	}
+}

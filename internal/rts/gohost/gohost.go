@@ -1,0 +1,122 @@
+// Package gohost holds what Spindle knows of Go's own runtime. native/gohost has the rest,
+// and internal/rtsbuild checks the assumptions.
+package gohost
+
+import (
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sort"
+	"sync/atomic"
+
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/gate"
+)
+
+// Note [Go's processors]
+//
+// A task needs one of Go's processors to run Go, and holds it while it runs
+// Haskell too. Go's sysmon thread is not started, so nothing takes one back. The
+// first restingTasks tasks may therefore keep theirs while they wait, which is the
+// fastest way; when there are more, each hands its processor back first. The rest
+// are for the owner of each capability, for a helper or a retaken call on each,
+// and for tasks on their way to sleep.
+//
+// A safe call that stays out of Go holds its processor even if it blocks. Such a task
+// is stuck: Go cannot stop its own world until it is back. While maxStuck are, every
+// safe call goes through Go.
+
+const (
+	restingTasks = 8
+	maxStuck     = 2
+	spareProcs   = maxStuck + 2
+)
+
+// Runtime keeps Go's supplied with processors, and runs its collector.
+type Runtime struct {
+	crowded *uint32 // gate.Shared.Crowded
+	wary    bool    // no safe call may stay out of Go
+	procs   int
+	stuck   atomic.Int32
+	// abandoned is set in the child of a fork that left a stuck task behind.
+	abandoned atomic.Bool
+	heapLimit uint64
+}
+
+// New returns the one Runtime.
+func New(shared *gate.Shared) *Runtime {
+	return &Runtime{crowded: &shared.Crowded, procs: runtime.GOMAXPROCS(0)}
+}
+
+// WaitMode is how a task switches to code that may block, when there are that many tasks.
+func (r *Runtime) WaitMode(tasks int) gate.Mode {
+	if tasks > restingTasks || r.abandoned.Load() {
+		return gate.Blocking
+	}
+	return gate.Released
+}
+
+// CountStuck adds to the number of stuck tasks. Calls must not overlap.
+func (r *Runtime) CountStuck(n int32) {
+	var crowded uint32
+	if r.stuck.Add(n) >= maxStuck || r.abandoned.Load() || r.wary {
+		crowded = 1
+	}
+	atomic.StoreUint32(r.crowded, crowded)
+}
+
+// ReleaseEveryCall sends all safe calls through Go from now on.
+func (r *Runtime) ReleaseEveryCall() {
+	r.wary = true
+	r.CountStuck(0)
+}
+
+// CanStop reports that no task is stuck. That stays so while Haskell's world is stopped.
+func (r *Runtime) CanStop() bool { return r.stuck.Load() == 0 && !r.abandoned.Load() }
+
+// Fit gives Go enough processors for that many capabilities. That stops Go's world, so it
+// waits for a stop of Haskell's at which no task is stuck.
+func (r *Runtime) Fit(capabilities int) {
+	want := 2*max(capabilities, 1) + restingTasks + spareProcs
+	if want > r.procs && r.CanStop() {
+		runtime.GOMAXPROCS(want)
+		r.procs = want
+	}
+}
+
+// Collect runs Go's collector, which is otherwise off, if its heap has doubled. The
+// runtime allocates there only when a table grows or a task starts.
+func (r *Runtime) Collect() {
+	const floor = 8 << 20
+	if r.CanStop() && heapSize() > r.heapLimit+floor {
+		debug.FreeOSMemory()
+		r.heapLimit = 2 * heapSize()
+	}
+}
+
+func heapSize() uint64 {
+	sample := [1]metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample[:])
+	return sample[0].Value.Uint64()
+}
+
+// AfterFork takes back the processors that sleeping tasks kept, by stopping Go's world. A
+// task that was stuck would never answer, so then Go must do without its collector.
+func (r *Runtime) AfterFork() {
+	if r.CanStop() {
+		runtime.ReadMemStats(new(runtime.MemStats))
+		return
+	}
+	r.abandoned.Store(true)
+	r.CountStuck(0)
+}
+
+// Text finds the range of addresses that Go has a name for.
+func Text() (start, end abi.Addr) {
+	inside := reflect.ValueOf(New).Pointer()
+	const reach = 1 << 26
+	below := sort.Search(reach, func(d int) bool { return runtime.FuncForPC(inside-uintptr(d)) == nil })
+	above := sort.Search(reach, func(d int) bool { return runtime.FuncForPC(inside+uintptr(d)) == nil })
+	return abi.Addr(inside) - abi.Addr(below) + 1, abi.Addr(inside) + abi.Addr(above)
+}

@@ -1,0 +1,94 @@
+/* Messages on standard error, in the words that GHC programs are known by. */
+#include "spindle.h"
+
+const char *sp_program_path;
+
+const char *sp_program_name(void) {
+  const char *path = sp_program_path ? sp_program_path : program_invocation_name;
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+static void print(const char *label, const char *format, va_list arguments, const char *cause) {
+  flockfile(stderr);
+  fprintf(stderr, "%s: %s", sp_program_name(), label);
+  vfprintf(stderr, format, arguments);
+  fprintf(stderr, "%s%s\n", *cause ? ": " : "", cause);
+  funlockfile(stderr);
+}
+
+void rtsErrorMsgFn(const char *format, va_list arguments) { print("", format, arguments, ""); }
+void rtsSysErrorMsgFn(const char *format, va_list arguments) { print("", format, arguments, strerror(errno)); }
+
+/* The debugging functions return a length or nothing, as the headers have it. */
+typedef __typeof__(vdebugBelch(NULL, NULL)) Length;
+
+Length rtsDebugMsgFn(const char *format, va_list arguments) { return (Length)vfprintf(stderr, format, arguments); }
+
+void rtsFatalInternalErrorFn(const char *format, va_list arguments) {
+  print("internal error: ", format, arguments, "");
+  sp_say_farewell();
+  abort();
+}
+
+RtsMsgFunction *errorMsgFn = rtsErrorMsgFn, *fatalInternalErrorFn = rtsFatalInternalErrorFn;
+Length (*debugMsgFn)(const char *, va_list) = rtsDebugMsgFn;
+
+void verrorBelch(const char *format, va_list arguments) { errorMsgFn(format, arguments); }
+void vsysErrorBelch(const char *format, va_list arguments) { rtsSysErrorMsgFn(format, arguments); }
+Length vdebugBelch(const char *format, va_list arguments) { return debugMsgFn(format, arguments); }
+
+void vbarf(const char *format, va_list arguments) {
+  fatalInternalErrorFn(format, arguments);
+  stg_exit(EXIT_INTERNAL_ERROR);
+}
+
+#define VARIADIC(name, with_list) \
+  void name(const char *format, ...) { \
+    va_list arguments; \
+    va_start(arguments, format); \
+    with_list(format, arguments); \
+    va_end(arguments); \
+  }
+
+VARIADIC(errorBelch, verrorBelch)
+VARIADIC(sysErrorBelch, vsysErrorBelch)
+VARIADIC(debugBelch, vdebugBelch)
+VARIADIC(barf, vbarf)
+
+void _assertFail(const char *file, unsigned int line) { barf("ASSERTION FAILED: file %s, line %u\n", file, line); }
+
+void sp_entered(StgClosure *object) {
+  barf("an object of type %u, which is no value, was evaluated; unsafeCoerce# can cause this", get_itbl(object)->type);
+}
+
+void *sp_malloc(size_t bytes) {
+  void *memory = malloc(bytes);
+  if (memory) return memory;
+  errorBelch("out of memory: malloc failed");
+  stg_exit(EXIT_HEAPOVERFLOW);
+}
+
+static void suggest(const char *flag) {
+  if (!sp_config.rts_opts_suggestions) return;
+  errorBelch("%s `+RTS %s' to increase it.", sp_config.rts_opts_enabled == RtsOptsAll ? "Use" : "Relink with -rtsopts and use", flag);
+}
+
+void reportStackOverflow(StgTSO *thread) {
+  W_ bytes = (W_)((SpTSO *)thread)->mStackWords * sizeof(W_);
+  if (sp_config.stackOverflowHook) return sp_config.stackOverflowHook(bytes);
+  errorBelch("Stack space overflow: current size %" FMT_Word " bytes.", bytes);
+  suggest("-Ksize -RTS");
+}
+
+void reportHeapOverflow(void) {
+  W_ bytes = (W_)RtsFlags.GcFlags.maxHeapSize * BLOCK_SIZE;
+  if (sp_config.outOfHeapHook) return sp_config.outOfHeapHook(0, bytes);
+  if (bytes == 0) return errorBelch("Out of memory");
+  errorBelch("Heap exhausted;");
+  errorBelch("Current maximum heap size is %" FMT_Word " bytes (%" FMT_Word " MB).", bytes, bytes >> 20);
+  suggest("-M<size>");
+}
+
+void rtsOutOfBoundsAccess(void) { barf("Encountered out of bounds array access."); }
+void rtsMemcpyRangeOverlap(void) { barf("Encountered overlapping source/destination ranges in a memcpy-using op."); }

@@ -1,0 +1,160 @@
+/* The threads that Go starts for itself, and how they survive a fork.
+ *
+ * Before a fork each is stopped in a signal handler. The child starts a new thread
+ * on each one's old stack and jumps into the handler's frame; returning from that
+ * restores the registers, the signal mask and the signal stack. For this the
+ * stacks must be ours, since glibc's fork reuses those that it allocated.
+ *
+ * It relies on Go keeping its per-thread state in one word of TLS, on its waits
+ * tolerating EINTR, and on nothing using a stale thread id, which holds while
+ * asynchronous preemption is off. */
+#include "spindle.h"
+
+#include <alloca.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+enum {
+  /* glibc lets no program block or take this signal, and Go leaves it unblocked. */
+  FREEZE_SIGNAL = 32,
+  /* The top of a stack, where glibc builds a thread's descriptor and TLS. */
+  HEADROOM = 64 << 10,
+  GO_STACK = 256 << 10,
+  RESTORER = 0x04000000,
+};
+
+typedef struct GoThread {
+  struct GoThread *next;
+  void *(*start)(void *), *argument;
+  size_t size;
+  pid_t id;
+  uint32_t asked;
+  uint32_t frozen_for; /* the number of a fork; a flag could be left over from the last */
+  void *goroutine, *resume[5];
+} GoThread;
+
+static PER_THREAD GoThread *self;
+static GoThread *threads;
+static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t fork_number = 1;
+static bool freezing;
+
+static __attribute__((noinline)) void run_below_headroom(GoThread *thread) {
+  char *gap = alloca(HEADROOM);
+  __asm__ volatile("" ::"r"(gap) : "memory");
+  thread->start(thread->argument);
+  barf("a thread of Go's ended"); /* only a goroutine that locks its thread makes one end */
+}
+
+static void *thread_main(void *record) {
+  GoThread *thread = self = record;
+  STORE(&thread->id, gettid());
+  if (!thread->frozen_for) run_below_headroom(thread);
+  sp_goroutine = thread->goroutine;
+  __builtin_longjmp(thread->resume, 1);
+}
+
+/* The record lies just above the stack. */
+static int launch(GoThread *thread) {
+  pthread_attr_t attributes;
+  pthread_t handle;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, (char *)thread - thread->size, thread->size);
+  int error = pthread_create(&handle, &attributes, thread_main, thread);
+  if (!error) pthread_setname_np(handle, "hs:go");
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+/* Go's references to pthread_create come here. Its second thread is sysmon, which
+ * is left out: it would take processors from tasks in the middle of their work and
+ * wake thousands of times a second. See Note [Go's processors] in package gohost. */
+int sp_go_thread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
+  static int created;
+  (void)handle, (void)attributes;
+  if (__atomic_add_fetch(&created, 1, __ATOMIC_SEQ_CST) == 2) return 0;
+  size_t page = getpagesize(), size = GO_STACK + 2 * HEADROOM + ((sp_tls_size() + page - 1) & -page);
+  char *memory = mmap(NULL, size + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  int error = ENOMEM;
+  pthread_mutex_lock(&threads_lock);
+  if (memory != MAP_FAILED) {
+    GoThread *thread = (GoThread *)(memory + size);
+    *thread = (GoThread){.next = threads, .start = start, .argument = argument, .size = size};
+    threads = thread;
+    error = launch(thread);
+  }
+  pthread_mutex_unlock(&threads_lock);
+  if (error) sp_thread_refused(error);
+  return 0;
+}
+
+/* Go takes the size of its threads' stacks from here. */
+int sp_go_stack_size(const pthread_attr_t *attributes, size_t *size) {
+  (void)attributes;
+  *size = GO_STACK;
+  return 0;
+}
+
+struct kernel_sigaction {
+  void (*handler)(int, siginfo_t *, void *);
+  unsigned long flags;
+  void (*restorer)(void);
+  uint64_t mask;
+};
+
+static struct kernel_sigaction cancellation;
+void sp_signal_return(void);
+
+static void on_freeze(int number, siginfo_t *info, void *context) {
+  if (info->si_code != SI_QUEUE) { /* it is pthread_cancel's */
+    if ((uintptr_t)cancellation.handler > (uintptr_t)SIG_IGN) cancellation.handler(number, info, context);
+    return;
+  }
+  GoThread *thread = self;
+  uint32_t this_fork = LOAD(&fork_number);
+  uintptr_t pc = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+  /* Outside Go's code the thread may hold a lock of libc's. It will be asked again. */
+  if (LOAD(&freezing) && pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd) {
+    thread->goroutine = sp_goroutine;
+    if (__builtin_setjmp(thread->resume)) return;
+    STORE(&thread->frozen_for, this_fork);
+    while (LOAD(&fork_number) == this_fork) sp_futex_wait(&fork_number, this_fork, -1);
+  }
+  STORE(&thread->asked, 0);
+}
+
+/* Returns with all of them stopped and the list locked. */
+void sp_freeze_go(void) {
+  struct kernel_sigaction before, action = {on_freeze, SA_SIGINFO | SA_ONSTACK | SA_RESTART | RESTORER, sp_signal_return, ~0ul};
+  syscall(SYS_rt_sigaction, FREEZE_SIGNAL, &action, &before, sizeof action.mask);
+  if (before.handler != on_freeze) cancellation = before;
+  STORE(&freezing, true);
+  for (;; sched_yield()) {
+    bool all = true;
+    pthread_mutex_lock(&threads_lock);
+    for (GoThread *thread = threads; thread; thread = thread->next) {
+      if (LOAD(&thread->frozen_for) == fork_number) continue;
+      all = false;
+      siginfo_t info = {.si_signo = FREEZE_SIGNAL, .si_code = SI_QUEUE};
+      if (LOAD(&thread->id) && SWAP_IF(&thread->asked, 0, 1) &&
+          syscall(SYS_rt_tgsigqueueinfo, getpid(), thread->id, FREEZE_SIGNAL, &info) != 0)
+        STORE(&thread->asked, 0);
+    }
+    if (all) return;
+    pthread_mutex_unlock(&threads_lock);
+  }
+}
+
+void sp_thaw_go(bool in_child) {
+  STORE(&freezing, false);
+  for (GoThread *thread = threads; thread && in_child; thread = thread->next) {
+    thread->id = thread->asked = 0;
+    int error = launch(thread);
+    if (error) sp_thread_refused(error);
+  }
+  __atomic_add_fetch(&fork_number, 1, __ATOMIC_SEQ_CST);
+  sp_futex_wake(&fork_number);
+  pthread_mutex_unlock(&threads_lock);
+}

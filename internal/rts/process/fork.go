@@ -1,0 +1,47 @@
+package process
+
+import (
+	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/sched"
+)
+
+// component is a part of the runtime that has state. AfterFork is called in the child, with
+// the world still stopped by its only task, and forgets what belongs to the parent.
+type component interface{ AfterFork() }
+
+// components lists every field of Runtime that is set, each after those that it relies on.
+func (rt *Runtime) components() []component {
+	all := []component{rt.World, rt.Set, rt.Monitor, rt.Sampler, rt.Reporter, rt.Scheduler}
+	if rt.Seeded != nil {
+		all = append(all, rt.Seeded)
+	}
+	all = append(all, rt.Threads, rt.Driver, rt.Profiler)
+	if rt.Recorder != nil {
+		all = append(all, rt.Recorder)
+	}
+	return all
+}
+
+// Fork forks the process, for a task that holds a capability. It returns what
+// fork does, or an error number negated. In the child, which has only this task,
+// every Haskell thread is dead.
+//
+// With the world stopped, any other task is in foreign code, parked in C, or on
+// its way to one of those; sp_fork waits for them to arrive. So none of them
+// holds a lock of the runtime's or of Go's, and they can be left behind.
+func (rt *Runtime) Fork(t *sched.Task) int {
+	t.StopWorld()
+	child := int(t.CallC(abi.Sym.Fork, 0, 0, 0))
+	if child != 0 {
+		t.StartWorld()
+		return child
+	}
+	host.NameThisThread(host.ProgramName) // it may have been a worker
+	for _, c := range rt.components() {
+		c.AfterFork()
+	}
+	t.StartWorld()
+	rt.startManagers(t)
+	return 0
+}
