@@ -20,6 +20,9 @@ const (
 	LogMessage        Type = 16  // text
 	BlockMarker       Type = 18  // size u32, end time u64, capability u16
 	UserMessage       Type = 19  // text
+	GCIdle            Type = 20  //
+	GCWork            Type = 21  //
+	GCDone            Type = 22  //
 	CapsetCreate      Type = 25  // capset u32, kind u16
 	CapsetAssignCap   Type = 27  // capset u32, capability u16
 	RTSIdentifier     Type = 29  // capset u32, text
@@ -35,15 +38,20 @@ const (
 	HeapAllocated     Type = 49  // capset u32, bytes u64
 	HeapSize          Type = 50  // capset u32, bytes u64
 	HeapLive          Type = 51  // capset u32, bytes u64
+	HeapInfo          Type = 52  // capset u32, generations u16, largest heap, nursery, megablock, block u64
 	GCStats           Type = 53  // capset u32, generation u16, copied, slop, fragmentation u64, threads u32, most by one, total, balanced u64
+	GCGlobalSync      Type = 54  //
 	TaskCreate        Type = 55  // task u64, capability u16, kernel's id u64
 	TaskDelete        Type = 57  // task u64
 	UserMarker        Type = 58  // text
 	StatusNumbering   Type = 59  // never written; see Written
 	HeapProfileBegin  Type = 160 // profile u8, period u64, breakdown u32, seven filters that end in NUL
+	HeapCostCentre    Type = 161 // id u32, label, module and place that end in NUL, flags u8
 	HeapSampleBegin   Type = 162 // era u64
 	HeapSampleString  Type = 164 // profile u8, bytes u64, label that ends in NUL
 	HeapSampleEnd     Type = 165 // era u64
+	TimeSample        Type = 167 // capability u32, tick u64, depth u8, cost centres u32, innermost first
+	TimeProfileBegin  Type = 168 // nanoseconds of a tick u64
 	UserBinaryMessage Type = 181 // bytes
 )
 
@@ -92,6 +100,9 @@ var Written = []Declaration{
 	{HeapSampleBegin, 8, "Start of heap profile sample"}, {HeapSampleString, Variable, "Heap profile string sample"},
 	{HeapSampleEnd, 8, "End of heap profile sample"}, {UserBinaryMessage, Variable, "User binary message"},
 	{InfoTableProvenance, Variable, "Info table provenance"},
+	{GCIdle, 0, "GC idle"}, {GCWork, 0, "GC working"}, {GCDone, 0, "GC done"}, {GCGlobalSync, 0, "Synchronise stop-the-world GC"},
+	{HeapInfo, 38, "Heap static parameters"}, {HeapCostCentre, Variable, "Cost center definition"},
+	{TimeSample, Variable, "Time profile cost-centre stack"}, {TimeProfileBegin, 8, "Start of a time profile"},
 }
 
 // The markers that frame a file.

@@ -4,12 +4,7 @@ package eventlog
 const (
 	ThreadRunnable       Type = 3   // thread u32
 	Startup              Type = 17  // capabilities u16; replaced by CapCreate
-	GCIdle               Type = 20  //
-	GCWork               Type = 21  //
-	GCDone               Type = 22  //
 	CapDelete            Type = 46  // capability u16
-	GCGlobalSync         Type = 54  //
-	HeapCostCentre       Type = 161 // id u32, label, module and place that end in NUL, flags u8
 	HeapSampleCostCentre Type = 163 // profile u8, bytes u64, depth u8, that many ids u32
 	HeapBioSampleBegin   Type = 166 // era u64, time u64
 	InfoTableProvenance  Type = 169 // address u64, six texts that end in NUL

@@ -142,10 +142,16 @@ func (b builder) compile() error {
 	if err := inParallel(jobs, func(job func() error) error { return job() }); err != nil {
 		return err
 	}
+	if err := b.run("objcopy", "--weaken", inlinesSource+".o"); err != nil {
+		return err
+	}
 	return b.run("ld", slices.Concat([]string{"-r", "-o", Object, "go.o"}, b.glob("*.o"))...)
 }
 
-const waySource = native + "/way.c"
+const (
+	waySource     = native + "/way.c"
+	inlinesSource = native + "/capi/inlines.c"
+)
 
 func (b builder) compileWays() error {
 	answers, err := b.askCompiler()

@@ -105,7 +105,54 @@ func TestRuntimeDefinesItsSymbols(t *testing.T) {
 		}
 		assert.Empty(t, missing(imported), "imported by libraries, with threaded %t", threaded)
 		assert.Empty(t, missing(declared), "declared in HsFFI.h or RtsAPI.h, with threaded %t", threaded)
+		checkOmissions(t, offeredByStock(t, b), defined)
 	}
+}
+
+// offeredByStock lists the names that the headers have and that a program can link from stock.
+func offeredByStock(t *testing.T, b builder) (names []string) {
+	require.NoError(t, b.cc("-E", "-P", "api.c", "-o", "api.i"))
+	declared := map[string]bool{}
+	for _, word := range regexp.MustCompile(`\w+`).FindAllString(readFile(t, b.root, "api.i"), -1) {
+		declared[word] = true
+	}
+	rts, err := b.ghc.Package("rts")
+	require.NoError(t, err)
+	for _, dir := range rts.LibraryDirs {
+		archives, _ := filepath.Glob(filepath.Join(dir, "libHSrts*_thr.a"))
+		for _, archive := range archives {
+			table, err := b.output("readelf", "--symbols", "--wide", archive)
+			require.NoError(t, err)
+			for _, match := range regexp.MustCompile(`(?m)GLOBAL +DEFAULT +(?:\d+|COM) (\w+)$`).FindAllStringSubmatch(string(table), -1) {
+				if declared[match[1]] {
+					names = append(names, match[1])
+				}
+			}
+		}
+	}
+	require.Contains(t, names, "hs_init")
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// checkOmissions holds the list in the manual to the headers. A * there stands for what is missing.
+func checkOmissions(t *testing.T, offered []string, defined map[string]bool) {
+	_, section, found := strings.Cut(readFile(t, "../../docs/compatibility.md"), "\n## Symbols that are left out\n")
+	require.True(t, found)
+	var patterns []string
+	for _, row := range regexp.MustCompile(`(?m)^\|[^|]*\|([^|]*)\|$`).FindAllStringSubmatch(section, -1) {
+		for _, match := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(row[1], -1) {
+			patterns = append(patterns, match[1])
+			assert.False(t, defined[match[1]], "%s is listed as left out", match[1])
+		}
+	}
+	unlisted := slices.DeleteFunc(offered, func(name string) bool {
+		return defined[name] || slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := filepath.Match(pattern, name)
+			return matches
+		})
+	})
+	assert.Empty(t, strings.Join(unlisted, " "), "these are neither defined nor listed")
 }
 
 // A Go whose threads or symbols are not as the runtime takes them to be must not pass.
@@ -133,7 +180,7 @@ func TestNoCircleOfCFiles(t *testing.T) {
 		require.NoError(t, step())
 	}
 	home, uses := map[string]string{}, map[string][]string{}
-	for _, path := range slices.DeleteFunc(b.glob("*.c"), func(path string) bool { return path == waySource }) {
+	for _, path := range slices.DeleteFunc(b.glob("*.c"), func(path string) bool { return path == waySource || path == inlinesSource }) {
 		require.NoError(t, b.cc("-O0", "-c", `-DSPINDLE_FINGERPRINT=""`, path, "-o", "file.o"))
 		symbols, err := b.symbolsOf("file.o")
 		require.NoError(t, err)

@@ -48,13 +48,14 @@ var redirected = [][2]string{
 }
 
 // exposed are the symbols of Go's that native refers to.
-var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "_cgo_wait_runtime_init_done"}
+var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable", "_cgo_wait_runtime_init_done"}
 
-// linknamed are the declarations in Go's runtime that a go:linkname takes for its own. The
+// linknamed are the declarations in Go's runtime that a go:linkname or native takes for its own. The
 // linker would not notice another type, nor a variable that is gone.
 var linknamed = []string{
 	`netpollInited\s+atomic\.Uint32`, `netpollWakeSig\s+atomic\.Uint32`,
 	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`,
+	`type sigTabT struct \{\s+flags int32\s+name\s+string\s+\}`, `_SigNotify\s+= 1 << iota.*\n(\s+_Sig.*\n){6}\s+_SigUnblock`,
 }
 
 // sysmonThread is the one, counted from one, that native/gohost/gothreads.c never starts.

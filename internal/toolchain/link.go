@@ -61,20 +61,22 @@ func (t *Toolchain) Link(ctx context.Context, line *CommandLine, p Process) erro
 	if err != nil {
 		return err
 	}
-	if err := t.runGHC(ctx, slices.Concat(flags, line.Args), p); err != nil {
-		return err
-	}
+	failure := t.runGHC(ctx, slices.Concat(flags, line.Args), p)
 
 	for i, path := range outputs {
 		after, err := os.Stat(path)
 		if err != nil || !after.Mode().IsRegular() || unchanged(before[i], after) {
 			continue
 		}
+		if failure != nil {
+			// gold leaves what it has written, which would count as up to date the next time.
+			return errors.Join(failure, os.Remove(path))
+		}
 		if err := t.verify(path); err != nil {
 			return err
 		}
 	}
-	return nil
+	return failure
 }
 
 // GHC splits -L at a colon, and cannot pass on a character that its locale lacks.

@@ -7,10 +7,13 @@ import "github.com/spindle-rts/spindle/internal/traceview/event"
 // One opens with a request or the first start, and closes when its leader ends: the
 // capability that asked, or else the first to start. Waiting for all to end would
 // join collections up, because a helper often reports its end after the next request.
+// It closes too when all that started have ended, since in some of Spindle's logs a
+// capability that lost the race to lead has a request as well.
 type collections struct {
 	open   bool
 	leader int
 	start  uint64
+	inside int // capabilities that have started and not ended
 	// epoch counts the collections that have closed, and busy the capabilities that
 	// have run a thread since the last.
 	epoch, busy uint64
@@ -62,6 +65,9 @@ func (s *Summary) collect(e *event.Event) {
 		if !k.open {
 			k.begin(e)
 		}
+		if s.caps[e.Cap].activity != GC {
+			k.inside++
+		}
 		s.enter(e.Cap, GC, e.Time, event.Unknown)
 		k.latest.started++
 		k.latest.busy = k.busy
@@ -70,7 +76,8 @@ func (s *Summary) collect(e *event.Event) {
 			return
 		}
 		s.enter(e.Cap, idle, e.Time, event.Unknown)
-		if k.open && e.Cap == k.leader {
+		k.inside--
+		if k.open && (e.Cap == k.leader || k.inside == 0 && k.latest.started > 0) {
 			pause := elapsed(k.start, e.Time)
 			k.pauses.add(pause)
 			k.open, k.paused, k.epoch, k.busy = false, k.paused+pause, k.epoch+1, 0

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/traceview"
 )
 
 const recordedOutput = "1250025000\n"
@@ -94,6 +96,26 @@ func TestEventlog(t *testing.T) {
 		shown = tool(t, "ghc-events", "show", stem+".eventlog")
 		assert.Contains(t, shown, "marker: started")
 		assert.NotContains(t, shown, "running thread")
+	})
+}
+
+func TestToolsAgreeOnCollections(t *testing.T) {
+	recorded(t, func(t *testing.T, s subject, stem string) {
+		o := s.succeed(t, "", "-l -A64k -po"+stem+s.capabilities("2")+withCounters)
+		made, err := strconv.Atoi(regexp.MustCompile(`"num_GCs", "(\d+)"`).FindStringSubmatch(o.stderr)[1])
+		require.NoError(t, err)
+		require.Greater(t, made, 10)
+
+		shown := checkEventlog(t, stem+".eventlog")
+		for _, event := range []string{"requesting sequential GC", "starting GC", "GC working", "GC done", "finished GC", "all caps stopped for GC"} {
+			assert.Equal(t, made, strings.Count(shown, ": "+event+"\n"), event)
+		}
+
+		summary, err := traceview.Read(strings.NewReader(readFile(t, stem+".eventlog")), nil)
+		require.NoError(t, err)
+		var report strings.Builder
+		require.NoError(t, summary.Print(&report))
+		assert.Regexp(t, `Collections +`+strconv.Itoa(made)+`,`, report.String())
 	})
 }
 

@@ -61,7 +61,7 @@ growAndShrink first = do
   spare <- (>) <$> getNumProcessors <*> getNumCapabilities
   withLargeHeap first $ do
     pagers >>= expect "pagers" (fromEnum spare)
-    mappings <- length . filter ("1000" `isPrefixOf`) . lines <$> readFile "/proc/self/maps"
+    mappings <- length . filter ("1800" `isPrefixOf`) . lines <$> readFile "/proc/self/maps"
     unless (mappings `elem` [1 .. 8]) (fail (show mappings ++ " mappings make up the old space"))
   replicateM_ 2 performMajorGC
   pages <- read . (!! 1) . words <$> readFile "/proc/self/statm"

@@ -58,17 +58,21 @@ func (a Addr) CBytes() []byte {
 // The address map. Each space has a fixed range, so that a pointer's space is a
 // shift of its value. Ranges are mapped only as far as they are used, which
 // keeps a program within `ulimit -v`.
+//
+// They lie where Linux puts nothing by itself: above 0x1555…, from which it maps downwards
+// when the stack has no limit, and below 0x2aaa…, from which its legacy layout maps upwards.
+// AddressSanitizer's shadow ends at 0x1000….
 const (
 	SpaceShift = 40
 	SpaceSize  = 1 << SpaceShift
 
-	OldBase    = 16 << SpaceShift
-	YoungBase  = 17 << SpaceShift
-	PinnedBase = 18 << SpaceShift
-	LargeBase  = 19 << SpaceShift
-	HeapEnd    = 20 << SpaceShift
+	OldBase    = 24 << SpaceShift
+	YoungBase  = 25 << SpaceShift
+	PinnedBase = 26 << SpaceShift
+	LargeBase  = 27 << SpaceShift
+	HeapEnd    = 28 << SpaceShift
 	// TableBase starts the side tables, which hold no closures.
-	TableBase = 24 << SpaceShift
+	TableBase = 32 << SpaceShift
 	// GoTables is where Go's allocator keeps its own.
-	GoTables = 26 << SpaceShift
+	GoTables = 34 << SpaceShift
 )

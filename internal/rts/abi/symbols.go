@@ -168,6 +168,8 @@ type Symbols struct {
 	GateCall            Addr `sym:"sp_gate_call"`
 	Park                Addr `sym:"sp_park"`
 	StartTask           Addr `sym:"sp_start_task"`
+	ReleaseCallers      Addr `sym:"sp_release_callers"`
+	EndManagers         Addr `sym:"ioManagerDie"`
 	StartPager          Addr `sym:"sp_start_pager"`
 	SetArguments        Addr `sym:"setProgArgv"`
 	NextSignal          Addr `sym:"sp_next_signal"`

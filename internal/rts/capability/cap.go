@@ -34,9 +34,11 @@ type Cap struct {
 	// Other threads read or write the rest.
 	_        [64]byte
 	switches uint64
-	Queue    runq.Queue
-	_        [64]byte
-	Slot     world.Slot
+	// Overdue is set by the monitor to Queue.Turns plus one, when the next turn is overdue.
+	Overdue atomic.Int64
+	Queue   runq.Queue
+	_       [64]byte
+	Slot    world.Slot
 }
 
 // Signature is what it takes to make a request again.
@@ -194,7 +196,7 @@ func (c *Cap) ClaimRan() {
 			gc.PrefetchThreads(other.ran[i:])
 			t.Flags &^= abi.Unclaimed
 			if !t.Done() {
-				c.Context.Claim(t, thread.ClaimOptions{Squeeze: true, Restart: t.State == abi.Runnable})
+				c.Context.Claim(t, thread.ClaimOptions{Restart: t.State == abi.Runnable})
 			}
 		}
 		other.ran = other.ran[:0]

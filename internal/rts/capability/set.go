@@ -44,8 +44,11 @@ type Set struct {
 	slice   abi.Addr // length of a time slice on the logical clock
 	lastID  atomic.Uint64
 	// tainted is set once real time or the outside world has changed the order of threads.
-	tainted atomic.Bool
-	callers []*Task
+	tainted  atomic.Bool
+	overruns atomic.Uint64
+	callers  []*Task
+	// observing guards Events against those who hold no capability.
+	observing host.Mutex
 
 	// These change only while the world is stopped.
 	caps             []*Cap
@@ -78,7 +81,7 @@ type Placement interface {
 func NewSet(loop Loop, os world.OS, shared *gate.Shared, collector *gc.Collector) *Set {
 	s := &Set{Threaded: shared.Threaded != 0, Shared: shared, Collector: collector, loop: loop}
 	s.World = world.New((*worldHost)(s), os, shared, host.AllowedProcessors())
-	s.Waits.Watching = &shared.AwaitsFiles
+	s.Waits.Changes = &shared.Changes
 	return s
 }
 
@@ -177,6 +180,33 @@ func (s *Set) NextID() uint64 { return s.lastID.Load() + 1 }
 func (s *Set) Taint(cause string) {
 	if !s.tainted.Swap(true) {
 		s.Policy.Tainted(cause)
+	}
+}
+
+// CountOverrun notes a turn that the clock has ended, and Overruns is their number.
+func (s *Set) CountOverrun() {
+	s.overruns.Add(1)
+	s.Taint("a thread that allocates little was stopped by the clock")
+}
+
+func (s *Set) Overruns() uint64 { return s.overruns.Load() }
+
+// Emit reports an event for a caller that may hold no capability.
+func (s *Set) Emit(e observe.Event) {
+	s.observing.Lock()
+	defer s.observing.Unlock()
+	if s.Events != nil {
+		s.Events.Event(e)
+	}
+}
+
+// Observe sets Events to what change returns. The world is stopped, or has yet to start.
+func (s *Set) Observe(change func() observe.Sink) {
+	s.observing.Lock()
+	defer s.observing.Unlock()
+	s.Events = change()
+	for _, c := range s.caps {
+		c.shortcuts = s.allowsShortcuts() && c.Enabled()
 	}
 }
 

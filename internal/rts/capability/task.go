@@ -3,6 +3,7 @@ package capability
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/gate"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/world"
 )
@@ -34,17 +35,19 @@ func (t *Task) Seat() *world.Task { return abi.At[world.Task](abi.AddrOf(t)) }
 // BoundTo is the task that a thread is bound to or calls out on, or nil.
 func BoundTo(t *abi.TSO) *Task { return abi.At[Task](t.Task) }
 
-func (s *Set) newTask(job func(*Task)) *Task {
-	t := s.loop.NewTask()
+func (s *Set) assign(t *Task, job func(*Task)) {
 	t.Set, t.job, t.Preferred, t.placedOn = s, job, -1, -1
-	return t
 }
 
-// Arrive returns the task of the calling OS thread, on its first entry.
-func (s *Set) Arrive(g *gate.Task) *Task {
+// Arrive returns the task of the calling OS thread, on its first entry. last is the one that
+// g had before, or nil. It is used again, so threads that come and go leave no garbage.
+func (s *Set) Arrive(g *gate.Task, last *Task) *Task {
 	t := abi.At[Task](g.Job)
 	if t == nil {
-		t = s.newTask(nil)
+		if t = last; t == nil {
+			t = s.loop.NewTask()
+		}
+		s.assign(t, nil)
 		t.Gate = g
 		s.World.Enlist(t.Seat)
 	}
@@ -65,6 +68,12 @@ func (t *Task) DoJob() bool {
 	return true
 }
 
+// AcceptSignals is for a thread that the runtime started, before it runs Haskell.
+func (t *Task) AcceptSignals() {
+	t.Gate.Deaf = 0
+	host.SetSignalMask(t.Gate.SignalMask)
+}
+
 // Depart is the last that a task does.
 func (t *Task) Depart() {
 	t.emit(observe.TaskDeleted)
@@ -72,14 +81,13 @@ func (t *Task) Depart() {
 }
 
 func (t *Task) emit(kind observe.Kind) {
-	if s := t.Set; s.Events != nil {
-		s.Events.Event(observe.Event{Kind: kind, Cap: -1, A: uint64(t.Gate.Thread), B: uint64(s.World.Tasks()), Worker: t.job != nil})
-	}
+	t.Set.Emit(observe.Event{Kind: kind, Cap: -1, A: uint64(t.Gate.Thread), B: uint64(t.Set.World.Tasks()), Worker: t.job != nil})
 }
 
 // Spawn starts an OS thread for job. The caller enlists it in the world.
 func (t *Task) Spawn(job func(*Task)) *Task {
-	child := t.Set.newTask(job)
+	child := t.Set.loop.NewTask()
+	t.Set.assign(child, job)
 	// Creating a thread does not block, so this call can be hot whatever t is doing.
 	t.Gate.Call(abi.Sym.StartTask, abi.AddrOf(child), abi.AddrOf(&child.Gate), 0, gate.Hot)
 	return child
@@ -173,6 +181,13 @@ func (t *Task) StopWorld() {
 func (t *Task) beforeStop() {
 	if !t.HoldsWorld() {
 		t.Set.Policy.BeforeStop(t)
+	}
+}
+
+// LetGoStop readies Go for a stop of its own world. The task has stopped Haskell's.
+func (t *Task) LetGoStop() {
+	for w := t.Set.World; !w.Go.CanStop(); w.Unstick() {
+		t.Gate.Call(abi.Sym.ReleaseCallers, 0, 0, 0, gate.Hot)
 	}
 }
 

@@ -15,11 +15,7 @@ func (api *api) optional() (calls []sched.Call) {
 		}
 	}
 	recorder := func(f func(*record.Recorder)) handler {
-		return void(func(*sched.Task) {
-			if api.rt.Recorder != nil {
-				f(api.rt.Recorder)
-			}
-		})
+		return void(func(*sched.Task) { f(api.rt.Recorder) })
 	}
 	add(has.Provenance, "lookupIPE", func(t *sched.Task, a args) abi.Addr { return api.rt.Reporter.Provenance.Answer(abi.Info(a[0]), a[1]) })
 	add(has.StackSnapshots, "cloneStack", cloneStack)
@@ -29,7 +25,7 @@ func (api *api) optional() (calls []sched.Call) {
 	add(has.Pausing, "sp_release_world", void(releaseWorld))
 	add(has.Pausing, "rts_listThreads", func(t *sched.Task, a args) abi.Addr { return callForEach(t, a, t.Set.Threads()) })
 	add(has.Pausing, "rts_listMiscRoots", listRoots)
-	add(has.Pausing, "sp_flush_eventlog", recorder((*record.Recorder).Flush))
+	add(has.Pausing, "sp_flush_eventlog", void(func(t *sched.Task) { api.rt.FlushLog(t) }))
 	add(has.CensusControl, "sp_request_census", recorder((*record.Recorder).RequestCensus))
 	add(has.CensusControl, "startHeapProfTimer", recorder(func(r *record.Recorder) { r.SampleByTime(true) }))
 	add(has.CensusControl, "stopHeapProfTimer", recorder(func(r *record.Recorder) { r.SampleByTime(false) }))

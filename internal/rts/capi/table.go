@@ -7,6 +7,8 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/collect"
+	"github.com/spindle-rts/spindle/internal/rts/gate"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/process"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
@@ -30,8 +32,17 @@ type api struct {
 func Calls(rt *process.Runtime) []sched.Call {
 	api := &api{rt: rt}
 	return slices.Concat([]sched.Call{
+		gate.Nothing - gate.FirstCall: {Symbol: "sp_nothing", Handle: void(func(*sched.Task) {})},
 		{Symbol: "sp_init", Handle: do(func(t *sched.Task, a args) { rt.Start(t, abi.At[process.Startup](a[0])) })},
-		{Symbol: "sp_end", Handle: void(func(t *sched.Task) { rt.End(t) })},
+		{Symbol: "sp_end", Handle: api.end},
+		{Symbol: "sp_start_log", Handle: func(t *sched.Task, a args) abi.Addr { return fromBool(rt.StartLog(t, a[0])) }},
+		{Symbol: "sp_end_log", Handle: void(func(t *sched.Task) { rt.EndLog(t) })},
+		{Symbol: "sp_is_logging", Handle: func(*sched.Task, args) abi.Addr { return fromBool(rt.Recorder != nil && rt.Recorder.Logging()) }},
+		{Symbol: "closure_sizeW_", Handle: func(_ *sched.Task, a args) abi.Addr {
+			object := abi.Closure(a[0])
+			return object.Size(object.Info()) / abi.Word
+		}},
+		{Symbol: "sp_allocate_raw", Handle: allocateRaw},
 		{Symbol: "sp_start_coverage", Handle: api.startCoverage},
 		{Symbol: "sp_extend_stack", Handle: api.extendStack},
 		{Symbol: "sp_leave", Handle: void((*sched.Task).Leave)},
@@ -50,7 +61,6 @@ func Calls(rt *process.Runtime) []sched.Call {
 		{Symbol: "sp_fork_process", Handle: api.forkProcess},
 		{Symbol: "sp_awaits", Handle: do(func(t *sched.Task, a args) { t.Set.Clock.Awaits(int(int32(a[0]))) })},
 		{Symbol: "sp_start_bound", Handle: do(func(t *sched.Task, a args) { t.StartBound(t.Set.Collector.Stable.Get(a[0])) })},
-		{Symbol: "sp_file_closed", Handle: do(func(t *sched.Task, a args) { t.Set.Waits.Closed(int32(a[0])) })},
 		{Symbol: "rts_unsafeGetMyCapability", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.AddrOf(t.Cap) }},
 		{Symbol: "newCAF", Handle: newCAF},
 		{Symbol: "getStablePtr", Handle: func(t *sched.Task, a args) abi.Addr { return t.Set.Collector.NewStablePointer(abi.Closure(a[0])) }},
@@ -59,7 +69,7 @@ func Calls(rt *process.Runtime) []sched.Call {
 		{Symbol: "rts_setInCallCapability", Handle: do(func(t *sched.Task, a args) { t.Preferred = int(int32(a[0])) })},
 		{Symbol: "rts_pinThreadToNumaNode", Handle: do(pinToNode)},
 		{Symbol: "rts_setMainThread", Handle: do(func(_ *sched.Task, a args) { rt.Driver.SetMainThread(abi.Closure(a[0])) })},
-		{Symbol: "getNumberOfProcessors", Handle: func(*sched.Task, args) abi.Addr { return abi.Addr(host.Processors()) }},
+		{Symbol: "getNumberOfProcessors", Handle: processors},
 		{Symbol: "getAllocations", Handle: func(t *sched.Task, _ args) abi.Addr { return abi.Addr(t.Set.Allocated()) }},
 		{Symbol: "getRTSStats", Handle: do(api.getStats)},
 		{Symbol: "lockFile", Handle: api.locks.lock},
@@ -114,6 +124,43 @@ func eval(t *sched.Task, a args) abi.Addr {
 		a[3].SetClosure(result)
 	}
 	return abi.Addr(status)
+}
+
+// end reports whether it was called from within Haskell.
+func (api *api) end(t *sched.Task, a args) abi.Addr {
+	api.rt.End(t, a[0] != 0)
+	return fromBool(t.Caller() != nil)
+}
+
+func processors(t *sched.Task, _ args) abi.Addr {
+	if !t.Set.Threaded {
+		return 1
+	}
+	return abi.Addr(host.Processors())
+}
+
+// allocateRaw takes a number of words, and if the object must not move, an alignment and the
+// offset that it is for. Until the caller has written its own header, it is a byte array.
+func allocateRaw(t *sched.Task, a args) abi.Addr {
+	c, words, align, offset := t.Cap, a[0], a[1], a[2]
+	if limit := t.Set.Options.MaxHeap; words >= abi.SpaceSize/abi.Word || limit != 0 && uint64(words*abi.Word) >= limit {
+		return 0
+	}
+	size := max(words*abi.Word, abi.ByteArrayHeaderSize)
+	var object abi.Closure
+	switch {
+	case align == 0 && size <= heap.MaxMovable:
+		object = c.AllocOld(size)
+	case align != 0 && offset == abi.ByteArrayHeaderSize:
+		object = c.AllocPinned(size, max(align, abi.Word))
+	default:
+		object = c.TryLarge(size, max(align, abi.Word), offset)
+	}
+	if object != 0 {
+		object.SetInfo(abi.Sym.ByteArray)
+		object.Field(0).Store(size - abi.ByteArrayHeaderSize)
+	}
+	return abi.Addr(object)
 }
 
 // collect is called between rts_lock and rts_unlock.

@@ -46,6 +46,8 @@ func (d *Driver) openBooks(c *capability.Cap) {
 	if d.timed() {
 		d.books.report.Start = Now()
 	}
+	// The request says who leads, which is known only once the world has stopped.
+	c.Emit(observe.CollectionRequested, nil, 0, 0)
 	c.Emit(observe.CollectionStarts, nil, 0, 0)
 }
 

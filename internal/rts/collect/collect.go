@@ -12,7 +12,6 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/monitor"
-	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/runq"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 	"github.com/spindle-rts/spindle/internal/rts/ticks"
@@ -68,7 +67,6 @@ const (
 // Collect collects the heap. The task holds a capability with no thread loaded.
 func (d *Driver) Collect(t *capability.Task, kind Kind) {
 	c, report, asked := conc.Of(t.Cap), &d.books.report, host.Elapsed()
-	c.Emit(observe.CollectionRequested, nil, 0, 0)
 	if kind != AnyMinor {
 		t.StopWorld()
 	} else if !t.TryStopWorld() {
@@ -99,12 +97,14 @@ func (d *Driver) CollectIdle(t *capability.Task) {
 	d.monitor.PutOffIdleCollection(d.set.Options.IdleGCWait)
 }
 
-// Finish runs all C finalizers, after a last collection if someone looks at that. The world
-// has stopped for good.
+// Finish runs all C finalizers, those of dead objects first. The last collection is a major
+// one only if someone looks at it. The world has stopped for good.
 func (d *Driver) Finish(t *capability.Task) {
 	d.ReloadOptions()
 	if d.set.Options.Stats > stats.Collect || d.set.Events != nil {
 		runCFinalizers(t, d.collectStopped(t, Major).CFinalizers)
+	} else if d.set.Collector.HasCFinalizers() {
+		runCFinalizers(t, d.collectStopped(t, Minor).CFinalizers)
 	}
 	runCFinalizers(t, d.set.Collector.TakeCFinalizers())
 }
@@ -129,7 +129,7 @@ func (d *Driver) collectStopped(t *capability.Task, kind Kind) *gc.Outcome {
 	if abi.Profiled && has.Eras && plan.Major && o.AdvanceEras && abi.Sym.UserEra.Load() > 0 {
 		abi.Sym.UserEra.Store(abi.Sym.UserEra.Load() + 1)
 	}
-	d.tendGo(plan)
+	d.tendGo(t, plan)
 	d.fitPager(t)
 	d.closeBooks(t, plan, outcome, inUse)
 	return outcome
@@ -167,11 +167,10 @@ func (d *Driver) helpers(plan gc.Plan) int {
 }
 
 // tendGo uses the stop for what stops Go's world too.
-func (d *Driver) tendGo(plan gc.Plan) {
-	goRuntime := d.set.World.Go
-	goRuntime.Fit(len(d.set.All()))
-	if d.count%1024 == 0 || plan.Major && d.count%16 == 0 {
-		goRuntime.Collect()
+func (d *Driver) tendGo(t *capability.Task, plan gc.Plan) {
+	if d.count%128 == 0 || plan.Major && d.count%16 == 0 {
+		t.LetGoStop()
+		d.set.World.Go.Collect()
 	}
 }
 

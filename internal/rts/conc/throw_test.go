@@ -52,7 +52,7 @@ func newScene(t *testing.T, r *interleave.Run) *scene {
 	s.set.Resize(2+r.IntN(2), 1<<20, 1<<20)
 	s.mvar = heap.Make[abi.MVar](&w.Local, abi.Sym.MVarDirty)
 	for _, c := range s.set.All() {
-		s.set.Arrive(&gate.Task{Errno: abi.Addr(w.Con(0).Untag())}).Acquire(c.No, world.Only)
+		s.set.Arrive(&gate.Task{Errno: abi.Addr(w.Con(0).Untag())}, nil).Acquire(c.No, world.Only)
 		c.Request = &capability.Signature{}
 		r.Go(func() { s.loop(conc.Of(c)) })
 	}

@@ -26,6 +26,8 @@ const (
 	// Returned reports the end of a function started by Call.
 	Returned  Op = 1<<16 - 1
 	FirstCall Op = 1 << 15
+	// Nothing is the call that asks for nothing.
+	Nothing = FirstCall
 )
 
 // Task is the state of one thread that both sides see. C allocates it.
@@ -53,10 +55,16 @@ type Task struct {
 	InGo uint32
 	// Wake is the futex that a parked task sleeps on.
 	Wake uint32
+	// Deaf is set while a thread that the runtime started blocks every signal. SignalMask is
+	// the one that it would have inherited.
+	Deaf       uint32
+	SignalMask uint64
+	// CallsOut is set if hs_exit found the task in a foreign call, until that has ended.
+	CallsOut uint32
 
 	Next      abi.Addr // in the list of all tasks
 	Memory    abi.Addr // its signal stack and side stack
-	Goroutine abi.Addr // Go's word of TLS, while no thread has the task
+	Goroutine abi.Addr // Go's word of TLS, for another thread to take up the Go side
 	Owner     abi.Addr // the scheduler's record of the task
 	Job       abi.Addr // what a thread that the runtime started is for
 }
@@ -64,8 +72,7 @@ type Task struct {
 // Shared is the process-wide state that both sides see.
 type Shared struct {
 	Started, Threaded uint32
-	// AwaitsFiles is set while a program without -threaded waits for a descriptor.
-	AwaitsFiles uint32
+	Changes           Changes
 	// Crowded is set when Go's processors are scarce: every safe call is then
 	// released.
 	Crowded uint32
@@ -88,6 +95,13 @@ type Shared struct {
 	First abi.Addr
 	// GoText bounds the code that Go compiled.
 	GoTextStart, GoTextEnd abi.Addr
+}
+
+// Changes lists the descriptors that C has closed or replaced, while that is Wanted. Count
+// goes on when Files is full. Each is stored plus one, just after it has been counted.
+type Changes struct {
+	Wanted, Count uint32
+	Files         [64]int32
 }
 
 // Process returns the one Shared.

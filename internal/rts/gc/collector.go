@@ -274,7 +274,7 @@ func (c *Collector) finish() {
 			w.old.Reset()
 		}
 	}
-	h.Large.Sweep()
+	h.Large.Sweep(func(object abi.Closure) abi.Addr { return object.Size(object.Info()) })
 	if c.plan.Major {
 		h.Old.Sweep()
 		h.Pinned.Sweep()

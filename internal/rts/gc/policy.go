@@ -27,6 +27,8 @@ type Policy struct {
 	threshold abi.Addr // of tenured bytes, for the next major collection
 	// pinnedThreshold is of pinned blocks, which a few small survivors can keep.
 	pinnedThreshold abi.Addr
+	// largeThreshold is of large objects' pages, of which a shrunk array uses little.
+	largeThreshold abi.Addr
 	// tenuring counts the minor collections left that promote without ageing.
 	tenuring int
 	building bool     // ageing was useless when last tried
@@ -79,7 +81,7 @@ func (p *Policy) Budget() abi.Addr {
 // Next plans a collection.
 func (p *Policy) Next(h *heap.Heap, major bool) Plan {
 	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld) ||
-		h.Pinned.Occupied() > max(p.pinnedThreshold, p.MinOld)+2*p.Budget()
+		h.Pinned.Occupied() > max(p.pinnedThreshold, p.MinOld)+2*p.Budget() || h.Large.Old() > max(p.largeThreshold, 2*p.MinOld)
 	return Plan{Major: major, Tenure: p.tenuring > 0 && !major, Spread: p.spread && !major}
 }
 
@@ -90,6 +92,7 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 	if plan.Major {
 		p.threshold = abi.Addr(float64(o.Live)*p.OldFactor) + min(o.Live, p.Leeway)
 		p.pinnedThreshold = max(abi.Addr(float64(h.Pinned.Occupied())*p.OldFactor), o.Live/2)
+		p.largeThreshold = abi.Addr(float64(h.Large.Old())*p.OldFactor) + p.threshold
 		if p.MaxHeap != 0 {
 			p.threshold = min(p.threshold, max(p.MaxHeap, o.Live+o.Live/8))
 		}

@@ -101,13 +101,25 @@ func appendCFinalizers(calls []CCall, weak *abi.Weak) []CCall {
 	return calls
 }
 
-// TakeCFinalizers returns the C finalizers of all live weak pointers, newest
-// first, for a program that is ending.
-func (c *Collector) TakeCFinalizers() (calls []CCall) {
+// HasCFinalizers reports whether any live weak pointer has one.
+func (c *Collector) HasCFinalizers() bool {
 	for _, l := range c.Heap.Locals {
 		c.adopt(l)
 	}
-	for _, p := range slices.Backward(c.weaks.take(true)) {
+	has := func(p abi.Closure) bool { return p.Weak().CFinalizers != nil }
+	return slices.ContainsFunc(c.weaks.young, has) || slices.ContainsFunc(c.weaks.old, has)
+}
+
+// TakeCFinalizers returns the C finalizers of all live weak pointers, for a program that is
+// ending. As on stock, the young ones come first, in the order of their making. Stock's order
+// for the rest turns round at each collection; here the newest is first.
+func (c *Collector) TakeCFinalizers() (calls []CCall) {
+	if !c.HasCFinalizers() {
+		return nil
+	}
+	all := slices.Concat(c.weaks.young, c.weaks.old)
+	slices.Reverse(all[len(c.weaks.young):])
+	for _, p := range all {
 		calls = appendCFinalizers(calls, p.Weak())
 		p.Weak().CFinalizers = nil
 	}

@@ -127,13 +127,13 @@ func TestCFinalizersRunNewestFirst(t *testing.T) {
 	assert.Empty(t, w.Collector.TakeCFinalizers())
 }
 
-func TestCFinalizersAtExitRunNewestFirst(t *testing.T) {
+func TestCFinalizersAtExitRunYoungOnesFirst(t *testing.T) {
 	w := rtstest.New(t)
 	for function := range abi.Addr(5) {
 		w.Collect(gc.Plan{Major: function == 3})
 		w.AddCFinalizer(w.Weak(*w.Root(w.Con(0)), abi.Sym.Unit, 0), function)
 	}
-	assert.Equal(t, []abi.Addr{4, 3, 2, 1, 0}, functions(w.Collector.TakeCFinalizers()))
+	assert.Equal(t, []abi.Addr{3, 4, 2, 1, 0}, functions(w.Collector.TakeCFinalizers()))
 	assert.Empty(t, w.Collector.TakeCFinalizers())
 }
 

@@ -28,7 +28,7 @@ var constants = map[string]uint64{
 	"ALLOC_LIMITED": abi.AllocLimited, "IN_TRANSACTION": abi.InTransaction, "PROMISED": abi.Promised, "PAUSED": abi.Paused,
 	"UNCLAIMED": abi.Unclaimed, "URGENT": abi.Urgent, "PINNED": abi.Pinned, "RUNNABLE": uint64(abi.Runnable), "RUNNING": uint64(abi.Running),
 	"TAKING_MVAR": uint64(abi.TakingMVar), "PUTTING_MVAR": uint64(abi.PuttingMVar), "READING_MVAR": uint64(abi.ReadingMVar),
-	"TSO_ID": uint64(abi.TSOIDOffset), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,
+	"TSO_ID": uint64(abi.TSOIDOffset), "HEAP_START": abi.OldBase, "OP_NOTHING": uint64(gate.Nothing), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,
 	"WANTS_SIGNALS": uint64(abi.WantsSignals), "WANTS_BACKSTOP": uint64(abi.WantsBackstop), "WANTS_MAJOR": uint64(abi.WantsMajor),
 	"EVAL_MASKED_IO": capi.EvalMaskedIO, "EVAL_PURE": capi.EvalPure, "EVAL_LAZY_IO": capi.EvalLazyIO, "EVAL_STRICT_IO": capi.EvalStrictIO,
 }

@@ -24,8 +24,8 @@ import (
 // and for tasks on their way to sleep.
 //
 // A safe call that stays out of Go holds its processor even if it blocks. Such a task
-// is stuck: Go cannot stop its own world until it is back. While maxStuck are, every
-// safe call goes through Go.
+// is stuck: Go cannot stop its own world until it is back, or has been released by
+// sp_release_callers. While maxStuck are, every safe call goes through Go.
 
 const (
 	restingTasks = 8
@@ -35,12 +35,10 @@ const (
 
 // Runtime keeps Go's supplied with processors, and runs its collector.
 type Runtime struct {
-	crowded *uint32 // gate.Shared.Crowded
-	wary    bool    // no safe call may stay out of Go
-	procs   int
-	stuck   atomic.Int32
-	// abandoned is set in the child of a fork that left a stuck task behind.
-	abandoned atomic.Bool
+	crowded   *uint32 // gate.Shared.Crowded
+	wary      bool    // no safe call may stay out of Go
+	procs     int
+	stuck     atomic.Int32
 	heapLimit uint64
 }
 
@@ -51,7 +49,7 @@ func New(shared *gate.Shared) *Runtime {
 
 // WaitMode is how a task switches to code that may block, when there are that many tasks.
 func (r *Runtime) WaitMode(tasks int) gate.Mode {
-	if tasks > restingTasks || r.abandoned.Load() {
+	if tasks > restingTasks {
 		return gate.Blocking
 	}
 	return gate.Released
@@ -60,7 +58,7 @@ func (r *Runtime) WaitMode(tasks int) gate.Mode {
 // CountStuck adds to the number of stuck tasks. Calls must not overlap.
 func (r *Runtime) CountStuck(n int32) {
 	var crowded uint32
-	if r.stuck.Add(n) >= maxStuck || r.abandoned.Load() || r.wary {
+	if r.stuck.Add(n) >= maxStuck || r.wary {
 		crowded = 1
 	}
 	atomic.StoreUint32(r.crowded, crowded)
@@ -73,13 +71,13 @@ func (r *Runtime) ReleaseEveryCall() {
 }
 
 // CanStop reports that no task is stuck. That stays so while Haskell's world is stopped.
-func (r *Runtime) CanStop() bool { return r.stuck.Load() == 0 && !r.abandoned.Load() }
+func (r *Runtime) CanStop() bool { return r.stuck.Load() == 0 }
 
-// Fit gives Go enough processors for that many capabilities. That stops Go's world, so it
-// waits for a stop of Haskell's at which no task is stuck.
+// Fit gives Go enough processors for that many capabilities. That stops Go's world, as do
+// Collect and AfterFork, so Haskell's must be stopped with no task stuck.
 func (r *Runtime) Fit(capabilities int) {
 	want := 2*max(capabilities, 1) + restingTasks + spareProcs
-	if want > r.procs && r.CanStop() {
+	if want > r.procs {
 		runtime.GOMAXPROCS(want)
 		r.procs = want
 	}
@@ -88,8 +86,8 @@ func (r *Runtime) Fit(capabilities int) {
 // Collect runs Go's collector, which is otherwise off, if its heap has doubled. The
 // runtime allocates there only when a table grows or a task starts.
 func (r *Runtime) Collect() {
-	const floor = 8 << 20
-	if r.CanStop() && heapSize() > r.heapLimit+floor {
+	const floor = 4 << 20
+	if heapSize() > r.heapLimit+floor {
 		debug.FreeOSMemory()
 		r.heapLimit = 2 * heapSize()
 	}
@@ -101,16 +99,8 @@ func heapSize() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// AfterFork takes back the processors that sleeping tasks kept, by stopping Go's world. A
-// task that was stuck would never answer, so then Go must do without its collector.
-func (r *Runtime) AfterFork() {
-	if r.CanStop() {
-		runtime.ReadMemStats(new(runtime.MemStats))
-		return
-	}
-	r.abandoned.Store(true)
-	r.CountStuck(0)
-}
+// AfterFork takes back the processors that sleeping tasks kept.
+func (r *Runtime) AfterFork() { runtime.ReadMemStats(new(runtime.MemStats)) }
 
 // Text finds the range of addresses that Go has a name for.
 func Text() (start, end abi.Addr) {

@@ -21,6 +21,7 @@ type Extents struct {
 	young    []extent
 	old      []extent
 	used     abi.Addr
+	oldUsed  abi.Addr
 	stale    abi.Addr // free bytes that probably still occupy memory
 }
 
@@ -76,6 +77,9 @@ func (s *Extents) resident() abi.Addr { return s.used + s.stale }
 
 // Occupied is the size of all extents in use.
 func (s *Extents) Occupied() abi.Addr { return s.used }
+
+// Old is the size of those that have survived a collection.
+func (s *Extents) Old() abi.Addr { return s.oldUsed }
 
 // Alloc returns an object of size bytes such that object+offset is a multiple
 // of align, or zero if there is no memory for it.
@@ -178,9 +182,23 @@ func (s *Extents) release(e extent) {
 	if word, bit := AgeBit(e.object); *word&bit != 0 { // a needless store would make the page resident
 		*word &^= bit
 	}
-	s.used -= abi.Addr(e.pages) << pageShift
-	s.stale += abi.Addr(e.pages) << pageShift
-	first, end := e.first, e.first+e.pages
+	s.free(e.first, e.first+e.pages)
+}
+
+// fit frees the pages that an array no longer reaches, once it has been shrunk.
+func (s *Extents) fit(e extent, size abi.Addr) extent {
+	end := (abi.Addr(e.object) + size).RoundUp(host.PageSize)
+	if pages := uint32((end-abi.LargeBase)>>pageShift) - e.first; pages < e.pages {
+		describe(e.first, pages, false)
+		s.free(e.first+pages, e.first+e.pages)
+		e.pages = pages
+	}
+	return e
+}
+
+func (s *Extents) free(first, end uint32) {
+	s.used -= abi.Addr(end-first) << pageShift
+	s.stale += abi.Addr(end-first) << pageShift
 	if before := pageAt(first - 1); before.free {
 		first -= before.length
 		s.unlink(first)
@@ -205,16 +223,17 @@ func (s *Extents) BeginMarking() {
 	s.young, s.old = host.Extend(s.young, s.old), s.old[:0]
 }
 
-// Sweep frees those that are unmarked among the objects that the collection has looked at.
-func (s *Extents) Sweep() {
+// Sweep frees those that are unmarked among the objects that the collection has looked at,
+// and fits the others to their present size.
+func (s *Extents) Sweep(sizeOf func(abi.Closure) abi.Addr) {
 	for _, e := range s.young {
 		if Marked(e.object) {
-			s.old = host.Append(s.old, e)
+			s.old = host.Append(s.old, s.fit(e, sizeOf(e.object)))
 		} else {
 			s.release(e)
 		}
 	}
-	s.young = s.young[:0]
+	s.young, s.oldUsed = s.young[:0], s.used
 }
 
 // Trim returns the free extents to the kernel if they exceed keep bytes.

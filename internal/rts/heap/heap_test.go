@@ -49,8 +49,10 @@ func TestExtentsAgainstModel(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s, r := &newHeap(t).Large, rand.New(rand.NewPCG(seed, 0))
+			sizes := map[abi.Closure]abi.Addr{}
+			sizeOf := func(object abi.Closure) abi.Addr { return sizes[object] }
 			lowest := s.MustAlloc(1)
-			s.Sweep()
+			s.Sweep(sizeOf)
 
 			// The first and last byte of each object hold the low byte of its size.
 			var old []span
@@ -76,10 +78,13 @@ func TestExtentsAgainstModel(t *testing.T) {
 				for _, object := range young {
 					if r.IntN(2) == 0 {
 						object.mark()
+						object.size -= abi.Addr(r.IntN(2) * r.IntN(int(object.size)))
+						*object.start.Byte(), *(object.start + object.size - 1).Byte() = byte(object.size), byte(object.size)
+						sizes[abi.Closure(object.start)] = object.size
 						old = append(old, object)
 					}
 				}
-				s.Sweep()
+				s.Sweep(sizeOf)
 				s.Trim(abi.Addr(r.IntN(8 << 20)))
 				var live abi.Addr
 				for _, o := range old {
@@ -87,10 +92,11 @@ func TestExtentsAgainstModel(t *testing.T) {
 					live += o.size
 				}
 				require.GreaterOrEqual(t, s.Occupied(), live)
+				require.LessOrEqual(t, s.Occupied(), live+abi.Addr(len(old))*(64<<10+2*host.PageSize), "shrunk objects give up their pages")
 			}
 
 			s.BeginMarking()
-			s.Sweep()
+			s.Sweep(sizeOf)
 			assert.Zero(t, s.Occupied())
 			assert.Equal(t, lowest, s.MustAlloc(64<<20), "all free extents have been joined")
 		})
@@ -114,7 +120,7 @@ func TestExtentsJoinFreeNeighbours(t *testing.T) {
 				for _, c := range live {
 					span{start: abi.Addr(c)}.mark()
 				}
-				s.Sweep()
+				s.Sweep(func(abi.Closure) abi.Addr { return size })
 			}
 			assert.Equal(t, first, s.MustAlloc(3*size))
 		})

@@ -58,7 +58,7 @@ func (a *Arena) TryGrow(size abi.Addr) bool {
 		want = min(want.RoundUp(HugePageSize), a.Limit)
 		_, errno := mmap(a.Base+a.mapped, want-a.mapped, mapFixedNoReplace)
 		if errno == syscall.EEXIST {
-			Fail("the address range of the Haskell heap is taken by another mapping")
+			Fail("the Haskell heap needs the addresses from %#x, and another mapping has taken them", a.Base+a.mapped)
 		}
 		if errno != 0 {
 			continue

@@ -70,10 +70,18 @@ func (t Thread) CPU() time.Duration {
 // Asleep reports whether the thread waits in the kernel for an event. Waiting
 // for a processor or a disk does not count. known is false without /proc.
 func (t Thread) Asleep() (asleep, known bool) {
+	// The monitor may ask for ever in a program that never collects, so this makes no garbage.
 	var buf [128]byte
-	stat, err := ReadInto("/proc/self/task/"+strconv.Itoa(int(t))+"/stat", buf[:])
+	name := append(strconv.AppendInt(append(buf[:0], "/proc/self/task/"...), int64(t), 10), "/stat\x00"...)
+	fd, _, errno := syscall.RawSyscall(syscall.SYS_OPEN, uintptr(unsafe.Pointer(&name[0])), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if errno != 0 {
+		return false, false
+	}
+	n, _ := syscall.Read(int(fd), buf[:])
+	_ = syscall.Close(int(fd))
+	stat := buf[:max(n, 0)]
 	nameEnd := bytes.LastIndexByte(stat, ')')
-	if err != nil || nameEnd < 0 || nameEnd+2 >= len(stat) {
+	if nameEnd < 0 || nameEnd+2 >= len(stat) {
 		return false, false
 	}
 	return stat[nameEnd+2] == 'S', true
@@ -82,6 +90,19 @@ func (t Thread) Asleep() (asleep, known bool) {
 // Interrupt makes a system call of the thread fail with EINTR. GHC's user guide
 // promises SIGPIPE for this.
 func (t Thread) Interrupt() { _ = syscall.Tgkill(syscall.Getpid(), int(t), syscall.SIGPIPE) }
+
+// SetSignalMask sets the calling thread's.
+func SetSignalMask(mask uint64) {
+	const set = 2
+	_, _, _ = syscall.RawSyscall6(syscall.SYS_RT_SIGPROCMASK, set, uintptr(unsafe.Pointer(&mask)), 0, unsafe.Sizeof(mask), 0, 0)
+}
+
+// HasChildren reports a child process that has not been waited for.
+func HasChildren() bool {
+	const anyChild = 0
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_WAITID, anyChild, 0, 0, syscall.WEXITED|syscall.WNOHANG|syscall.WNOWAIT|syscall.WALL, 0, 0)
+	return errno == 0
+}
 
 // NameThisThread sets the name that ps and pidstat show.
 func NameThisThread(name string) {

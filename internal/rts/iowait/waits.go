@@ -1,14 +1,15 @@
 // Package iowait waits for timers and descriptors, for a program without -threaded. With it,
-// base's own managers do.
+// base's own managers do. As on stock, a wait is for a number, whatever file has that by now.
 package iowait
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/spindle-rts/spindle/internal/rts/gate"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
@@ -22,21 +23,37 @@ type Threads interface {
 
 // Waits knows each waiting thread by a number, its ticket.
 type Waits struct {
-	// Watching is gate.Shared.AwaitsFiles.
-	Watching *uint32
+	Changes *gate.Changes
 	// Asleep is set while the program has nothing to do but wait.
 	Asleep atomic.Bool
 
 	count  int
 	timers timerHeap
-	epoll  host.File // zero until first needed
 	files  map[int32]*waiters
 	fileOf map[uint32]int32
-	closed []uint32 // tickets that wait for a descriptor that has been closed
-	events [64]syscall.EpollEvent
+	// polled is what to ask poll: the awaited descriptors in order, or else the epoll instance.
+	polled, answers []host.PollFile
+	epoll           epoll
 }
 
-type waiters struct{ readers, writers []uint32 }
+type waiters struct {
+	readers, writers []uint32
+	// armed tells epoll's events for these waits from those for earlier ones.
+	armed int32
+}
+
+// poll and epoll number these alike.
+const readable, writable, notOpen = syscall.EPOLLIN, syscall.EPOLLOUT, 0x20
+
+func (those *waiters) events() (events int16) {
+	if len(those.readers) > 0 {
+		events |= readable
+	}
+	if len(those.writers) > 0 {
+		events |= writable
+	}
+	return events
+}
 
 // Direction is what a descriptor is awaited for.
 type Direction uint8
@@ -60,13 +77,8 @@ func (w *Waits) Deadline() time.Duration {
 	return w.timers.next()
 }
 
-// File is readable once an awaited descriptor is ready. It is negative if none is awaited.
-func (w *Waits) File() host.File {
-	if w.count == w.timers.len() {
-		return -1
-	}
-	return w.epoll
-}
+// Files has one that is ready once an awaited descriptor is.
+func (w *Waits) Files() []host.PollFile { return w.polled }
 
 // Sleep waits for a deadline.
 func (w *Waits) Sleep(ticket uint32, deadline time.Duration) {
@@ -76,8 +88,8 @@ func (w *Waits) Sleep(ticket uint32, deadline time.Duration) {
 
 // Await waits for a descriptor. The wait may be over at once.
 func (w *Waits) Await(threads Threads, ticket uint32, fd int32, direction Direction) {
-	if w.epoll == 0 {
-		w.open()
+	if w.files == nil {
+		w.files, w.fileOf = map[int32]*waiters{}, map[uint32]int32{}
 	}
 	those := w.files[fd]
 	if those == nil {
@@ -90,83 +102,59 @@ func (w *Waits) Await(threads Threads, ticket uint32, fd int32, direction Direct
 		those.writers = append(those.writers, ticket)
 	}
 	w.count++
-	w.fileOf[ticket], *w.Watching = fd, 1
-	w.arm(threads, fd)
-}
-
-func (w *Waits) open() {
-	var err error
-	if w.epoll, err = host.NewEpoll(); err != nil {
-		host.Fail("cannot wait for a file descriptor: epoll: %v", err)
-	}
-	if w.files == nil {
-		w.files, w.fileOf = map[int32]*waiters{}, map[uint32]int32{}
-	}
-}
-
-// AfterFork lets go of the epoll instance, which the child shares with its parent.
-func (w *Waits) AfterFork() {
-	if w.epoll != 0 {
-		_ = w.epoll.Close()
-		w.epoll = 0
-	}
-}
-
-// lost reports that the program has closed the epoll instance, as a daemon does.
-func (w *Waits) lost() bool {
-	err := syscall.EpollCtl(int(w.epoll), syscall.EPOLL_CTL_DEL, int(w.epoll), nil)
-	target, _ := host.DescribeFile(w.epoll)
-	return err == syscall.EBADF || target != "" && target != "anon_inode:[eventpoll]"
-}
-
-// arm asks for one event on fd. One-shot events need no undoing when the program
-// closes the descriptor.
-func (w *Waits) arm(threads Threads, fd int32) {
-	those, event := w.files[fd], syscall.EpollEvent{Events: syscall.EPOLLONESHOT, Fd: fd}
-	if len(those.readers) > 0 {
-		event.Events |= syscall.EPOLLIN
-	}
-	if len(those.writers) > 0 {
-		event.Events |= syscall.EPOLLOUT
-	}
-	if event.Events == syscall.EPOLLONESHOT {
+	w.fileOf[ticket] = fd
+	if fd < 0 {
+		threads.Fail(ticket)
 		return
 	}
-	err := syscall.EpollCtl(int(w.epoll), syscall.EPOLL_CTL_MOD, int(fd), &event)
-	if err == syscall.ENOENT {
-		err = syscall.EpollCtl(int(w.epoll), syscall.EPOLL_CTL_ADD, int(fd), &event)
-	}
-	switch {
-	case err == nil:
-	case err == syscall.EPERM: // a regular file, which is always ready
-		w.ready(threads, &those.readers)
-		w.ready(threads, &those.writers)
-	case w.lost():
-		w.open()
-		for _, other := range slices.Sorted(maps.Keys(w.files)) {
-			w.arm(threads, other)
-		}
-	default:
-		for _, ticket := range slices.Concat(those.readers, those.writers) {
-			threads.Fail(ticket)
-		}
+	w.watch(threads, fd)
+	if len(w.polled) > mostPolled {
+		w.startEpoll(threads)
 	}
 }
 
-// Closed notes that the program has closed fd. Its waits fail at the next Poll.
-func (w *Waits) Closed(fd int32) {
-	if those := w.files[fd]; those != nil {
-		w.closed = append(w.closed, slices.Concat(those.readers, those.writers)...)
+// watch follows a change in the waits for fd.
+func (w *Waits) watch(threads Threads, fd int32) {
+	if w.epoll.inUse {
+		w.arm(threads, fd)
+	} else {
+		w.list(fd)
+	}
+}
+
+func (w *Waits) list(fd int32) {
+	i, listed := slices.BinarySearchFunc(w.polled, fd, func(f host.PollFile, fd int32) int { return cmp.Compare(f.File, fd) })
+	switch events := w.files[fd].events(); {
+	case listed && events == 0:
+		w.polled = slices.Delete(w.polled, i, i+1)
+	case listed:
+		w.polled[i].Events = events
+	case events != 0:
+		w.polled = slices.Insert(w.polled, i, host.PollFile{File: fd, Events: events})
 	}
 }
 
 func (w *Waits) forget(ticket uint32) {
 	w.count--
 	delete(w.fileOf, ticket)
-	w.closed = slices.DeleteFunc(w.closed, func(other uint32) bool { return other == ticket })
-	if len(w.fileOf) == 0 {
-		*w.Watching = 0
+}
+
+// answer ends the waits for fd that the events are for.
+func (w *Waits) answer(threads Threads, fd int32, events uint32) {
+	those := w.files[fd]
+	if events&notOpen != 0 {
+		for _, ticket := range slices.Concat(those.readers, those.writers) {
+			threads.Fail(ticket)
+		}
+		return
 	}
+	if events&^writable != 0 {
+		w.ready(threads, &those.readers)
+	}
+	if events&^readable != 0 {
+		w.ready(threads, &those.writers)
+	}
+	w.watch(threads, fd)
 }
 
 func (w *Waits) ready(threads Threads, tickets *[]uint32) {
@@ -179,37 +167,33 @@ func (w *Waits) ready(threads Threads, tickets *[]uint32) {
 
 // Cancel ends a wait and tells nobody.
 func (w *Waits) Cancel(ticket uint32) {
-	if fd, found := w.fileOf[ticket]; found {
-		those, mine := w.files[fd], func(other uint32) bool { return other == ticket }
-		those.readers, those.writers = slices.DeleteFunc(those.readers, mine), slices.DeleteFunc(those.writers, mine)
-	} else {
-		w.timers.remove(ticket)
-	}
+	fd, forFile := w.fileOf[ticket]
 	w.forget(ticket)
+	if !forFile {
+		w.timers.remove(ticket)
+		return
+	}
+	those, mine := w.files[fd], func(other uint32) bool { return other == ticket }
+	those.readers, those.writers = slices.DeleteFunc(those.readers, mine), slices.DeleteFunc(those.writers, mine)
+	if !w.epoll.inUse {
+		w.list(fd)
+	}
 }
 
 // Poll ends the waits that are over. It does not block.
 func (w *Waits) Poll(threads Threads, now time.Duration) {
-	for len(w.closed) > 0 {
-		threads.Fail(w.closed[0])
-	}
 	for w.Deadline() <= now {
 		ticket := w.timers.pop()
 		w.forget(ticket)
 		threads.Ready(ticket)
 	}
-	if w.File() < 0 {
-		return
-	}
-	n, _ := syscall.EpollWait(int(w.epoll), w.events[:], 0)
-	for _, event := range w.events[:max(n, 0)] {
-		those := w.files[event.Fd]
-		if event.Events&^syscall.EPOLLOUT != 0 {
-			w.ready(threads, &those.readers)
+	if w.epoll.inUse {
+		w.pollEpoll(threads)
+	} else if w.answers = append(w.answers[:0], w.polled...); len(w.answers) > 0 && host.Poll(w.answers, 0) {
+		for _, f := range w.answers {
+			if f.Ready() {
+				w.answer(threads, f.File, uint32(f.Result))
+			}
 		}
-		if event.Events&^syscall.EPOLLIN != 0 {
-			w.ready(threads, &those.writers)
-		}
-		w.arm(threads, event.Fd)
 	}
 }

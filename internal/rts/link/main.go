@@ -29,11 +29,7 @@ func sp_go_main(task, symbols C.uintptr_t) {
 	if theRuntime == nil {
 		theRuntime = boot(abi.Addr(symbols))
 	}
-	// Returning would leave one of Go's processors with the thread for good. So
-	// when a thread ends, its Go side waits to be adopted by a new one.
-	for g := abi.At[gate.Task](abi.Addr(task)); ; g.Resume(0, gate.Blocking) {
-		theRuntime.Scheduler.Serve(g)
-	}
+	theRuntime.Scheduler.Serve(abi.At[gate.Task](abi.Addr(task)))
 }
 
 func boot(symbols abi.Addr) *process.Runtime {

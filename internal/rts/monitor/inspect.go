@@ -18,6 +18,7 @@ type watch struct {
 	callCPU  time.Duration // the caller's processor time when the call was first seen
 	switches uint64
 	since    time.Duration // when switches last changed
+	turn     turn
 }
 
 // eagerCalls is how many calls from a site that blocked give up their capability without
@@ -89,11 +90,17 @@ func (m *Monitor) inspectThread(t *world.Task, c *capability.Cap, seen *watch) {
 	if c.Asked() != 0 {
 		c.Trip()
 	}
-	running := now - seen.since
-	if running < MaxTick || !m.set.HasSlices() {
+	if !m.set.HasSlices() {
 		return
 	}
-	if c.Queue.Len() > 0 || m.set.Waits.Len() > 0 || m.set.Rules.Strict {
+	if !m.set.Rules.Strict {
+		m.keepFair(c, &seen.turn, now)
+	}
+	running := now - seen.since
+	if running < MaxTick {
+		return
+	}
+	if c.Queue.Len() > 0 || m.set.Rules.Strict {
 		c.Poke(abi.WantsBackstop)
 	}
 	switch {

@@ -40,6 +40,7 @@ static inline SpMachine *sp_machine(void *registers) { return (SpMachine *)((cha
 /* See Note [Safe calls] in package world. */
 static inline void sp_keep_capability(SpTask *task, SpMachine *machine) {
   task->mKept = (uintptr_t)machine;
+  task->mGoroutine = (uintptr_t)sp_goroutine;
   task->mForeign = 1;
   task->mInGo = 0;
   machine->mCalls++;
@@ -48,7 +49,8 @@ static inline void sp_keep_capability(SpTask *task, SpMachine *machine) {
 
 /* Answered in Go; package capi describes them. */
 void sp_init(SpStartup *startup);
-void sp_end(void);
+uintptr_t sp_end(uintptr_t thorough);
+void sp_nothing(void);
 void sp_leave(void);
 uintptr_t sp_suspend(void);
 SpMachine *sp_resume(uintptr_t reclaimed);
@@ -69,7 +71,6 @@ uintptr_t sp_connects(const void *address, uintptr_t length);
 void sp_meets_outside(const char *cause);
 void sp_start_bound(HsStablePtr action);
 void sp_seeded_run_ends(void);
-void sp_file_closed(int fd);
 
 void sp_interpose(void);
 void sp_start_go(void);
@@ -85,7 +86,14 @@ void sp_futex_wake(uint32_t *word);
 void sp_keep_registered(void);
 void sp_note_outside(const char *cause);
 void sp_say_farewell(void);
-void sp_watch_exit(void);
+void sp_bind_deadlines(void);
+void sp_nudge(pid_t thread);
+void sp_end_go(void);
+void sp_end_tasks(void);
+bool sp_calls_remain(void);
+void sp_end_thread(void) __attribute__((noreturn));
+void sp_stop_pager(void);
+void sp_suspend_process(int number);
 void sp_catch_faults(void);
 void sp_install_default_signals(void);
 void sp_remove_default_signals(void);

@@ -29,6 +29,7 @@ const (
 	CapabilityDisabled
 	TaskCreated // A is the kernel's id, and B the number of tasks
 	TaskDeleted // A likewise
+	TimeSample  // A ticks went to Costs
 )
 
 // Stop says why a thread left its capability. A thread that blocked is reported
@@ -53,6 +54,7 @@ type Event struct {
 	Text       []byte // likewise
 	Worker     bool
 	Collection *Collection
+	Costs      *abi.CostStack
 }
 
 // Collection describes one that has just ended. The world is still stopped.
@@ -71,5 +73,5 @@ type Counts struct {
 }
 
 // Sink receives events. Calls for one capability never overlap, except those
-// about tasks, which belong to none and have Cap -1.
+// about tasks, which belong to none and have Cap -1, and time samples.
 type Sink interface{ Event(Event) }

@@ -1,19 +1,26 @@
 package process
 
 import (
+	"fmt"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/collect"
 	"github.com/spindle-rts/spindle/internal/rts/conc"
 	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
 
-// End is hs_exit: it stops Haskell for good, and writes every report.
-func (rt *Runtime) End(t *sched.Task) {
+// End is hs_exit: it stops Haskell for good, and writes every report. If thorough, it also
+// prepares for C to take the runtime apart.
+func (rt *Runtime) End(t *sched.Task, thorough bool) {
 	t.Lock()
 	rt.Driver.WithStats(func(r *stats.Recorder) { r.ExitStarted(collect.Now()) })
 	t.RunIO(abi.Sym.FlushHandles)
+	if thorough && rt.Set.Threaded {
+		t.EndManagers()
+	}
 	t.StopWorld()
 	rt.World.End()
 	rt.Driver.Finish(&t.Task)
@@ -24,6 +31,10 @@ func (rt *Runtime) End(t *sched.Task) {
 			host.Warn("order of threads on capability %d: %016x", c.No, c.Order())
 		}
 	}
+	t.MarkCallsOut()
+	rt.Set.Observe(func() observe.Sink { return nil })
+	rt.Recorder.Close()
+	rt.Writer.stop(&t.Task)
 	t.Drop()
 	for _, closeOutput := range rt.outputs {
 		closeOutput()
@@ -49,6 +60,9 @@ func (rt *Runtime) totals() stats.Final {
 	}
 	if set.Tainted() {
 		final.Notes = append(final.Notes, "Real time or the outside world changed the order of threads, so these counts may differ between runs.")
+	}
+	if n := set.Overruns(); n > 0 {
+		final.Notes = append(final.Notes, fmt.Sprintf("Turns that the clock ended, of threads that computed long and allocated little: %d.", n))
 	}
 	final.Now = collect.Now()
 	return final

@@ -16,11 +16,7 @@ func (rt *Runtime) components() []component {
 	if rt.Seeded != nil {
 		all = append(all, rt.Seeded)
 	}
-	all = append(all, rt.Threads, rt.Driver, rt.Profiler)
-	if rt.Recorder != nil {
-		all = append(all, rt.Recorder)
-	}
-	return all
+	return append(all, rt.Threads, rt.Driver, rt.Profiler, rt.Writer, rt.Recorder)
 }
 
 // Fork forks the process, for a task that holds a capability. It returns what
@@ -32,6 +28,7 @@ func (rt *Runtime) components() []component {
 // holds a lock of the runtime's or of Go's, and they can be left behind.
 func (rt *Runtime) Fork(t *sched.Task) int {
 	t.StopWorld()
+	t.LetGoStop()
 	child := int(t.CallC(abi.Sym.Fork, 0, 0, 0))
 	if child != 0 {
 		t.StartWorld()
@@ -42,6 +39,7 @@ func (rt *Runtime) Fork(t *sched.Task) int {
 		c.AfterFork()
 	}
 	t.StartWorld()
+	rt.Writer.restart(&t.Task)
 	rt.startManagers(t)
 	return 0
 }

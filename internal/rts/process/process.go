@@ -30,9 +30,10 @@ type Runtime struct {
 	Threads   *conc.Shared
 	Driver    *collect.Driver
 	Profiler  *Profiler
-	// These are nil unless the options ask for them.
-	Seeded   *seeded.Run
-	Recorder *record.Recorder
+	Recorder  *record.Recorder
+	Writer    *LogWriter
+	// Seeded is nil unless the options ask for it.
+	Seeded *seeded.Run
 
 	// outputs are closed when the program ends.
 	outputs []func()
@@ -48,7 +49,7 @@ func New() *Runtime {
 
 	rt := &Runtime{
 		World: set.World, Set: set, Scheduler: s, Threads: conc.NewShared(set), Monitor: monitor.New(set),
-		Sampler: ticks.New(set), Reporter: diagnose.New(set), Profiler: &Profiler{set: set},
+		Sampler: ticks.New(set), Reporter: diagnose.New(set), Profiler: &Profiler{set: set}, Writer: new(LogWriter),
 	}
 	rt.Driver = collect.New(set, rt.Threads, rt.Reporter, rt.Sampler, rt.Monitor)
 	s.Set, s.Threads, s.Driver, s.Monitor, s.Reporter = set, rt.Threads, rt.Driver, rt.Monitor, rt.Reporter
@@ -64,6 +65,7 @@ func (rt *Runtime) SetCapabilities(t *sched.Task, n int) {
 	rt.Driver.ReloadOptions()
 	rt.Set.Options.Capabilities = n
 	rt.Set.Options.Store(rtsFlags())
+	t.LetGoStop()
 	rt.resize(n)
 	t.StartWorld()
 	t.RunIO(abi.Sym.CapabilitiesChanged)

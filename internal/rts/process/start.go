@@ -11,7 +11,6 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/collect"
 	"github.com/spindle-rts/spindle/internal/rts/flags"
 	"github.com/spindle-rts/spindle/internal/rts/host"
-	"github.com/spindle-rts/spindle/internal/rts/record"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
 	"github.com/spindle-rts/spindle/internal/rts/seeded"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
@@ -25,6 +24,7 @@ type Startup struct {
 	Trusted                  abi.Addr // that of SPINDLE_RTS
 	Allowed, Suggest, HsMain abi.Addr
 	DefaultsHook, GCDoneHook abi.Addr
+	LogWriter                abi.Addr // unless it is the usual one
 }
 
 func rtsFlags() []byte { return abi.Sym.RtsFlags.Bytes(flags.RtsFlagsSize) }
@@ -37,7 +37,7 @@ func (rt *Runtime) Start(t *sched.Task, startup *Startup) {
 	setArguments(t, o.ProgramArgs)
 	place(rt.Set, o)
 	rt.configure(o)
-	rt.record(o, program.GHCVersion)
+	rt.record(t, program.GHCVersion, startup.LogWriter)
 	rt.profile(t, o)
 	rt.Driver.DoneHook = startup.GCDoneHook
 	rt.Driver.Configure(rt.openStats(o))
@@ -71,16 +71,6 @@ func (rt *Runtime) configure(o *flags.Options) {
 	rt.Seeded = seeded.New(rt.Set, o, rt.Driver, rt.Reporter, rt.Sampler)
 	o.Store(rtsFlags())
 	rt.Set.Configure(o, rt.Seeded, rt.Seeded, mode)
-}
-
-// record starts the heap profile, the eventlog and the traces that are asked for.
-func (rt *Runtime) record(o *flags.Options, ghcVersion string) {
-	clock := rt.Set.Clock
-	rt.Recorder = record.New(o, record.Clocks{Elapsed: clock.Now, Busy: clock.Busy, Wall: clock.Wall}, "GHC-"+ghcVersion+" spindle")
-	if rt.Recorder != nil {
-		rt.Set.Events = rt.Recorder
-		rt.AtExit(rt.Recorder.Close)
-	}
 }
 
 func describe(set *capability.Set, s *Startup) flags.Program {

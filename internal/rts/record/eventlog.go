@@ -34,7 +34,10 @@ type eventLog struct {
 
 	mu     host.Mutex
 	global eventlog.Block
-	out    *output
+	out    destination
+	// described is the newest cost centre that the log has.
+	described *abi.CostCentre
+	ticks     uint64
 }
 
 const (
@@ -46,7 +49,7 @@ const (
 	processCapsetKind, clockCapsetKind = 2, 3
 )
 
-func newEventLog(out *output, o *flags.Options, clocks Clocks, identity string) *eventLog {
+func newEventLog(out destination, o *flags.Options, clocks Clocks, identity string) *eventLog {
 	l := &eventLog{out: out, options: o, clocks: clocks, identity: identity, global: eventlog.Block{Capability: eventlog.NoCapability}}
 	l.begin()
 	return l
@@ -80,6 +83,11 @@ func (l *eventLog) begin() {
 		filters := strings.Join([]string{f.Module, f.Description, f.Type, f.Centre, f.Stack, "", "", ""}, "\x00")
 		fields := binary.BigEndian.AppendUint64([]byte{0}, uint64(l.options.HeapProfileInterval))
 		g.Text(eventlog.HeapProfileBegin, l.now(), binary.BigEndian.AppendUint32(fields, uint32(breakdowns[l.options.HeapProfile])), []byte(filters))
+	}
+	g.Event(eventlog.HeapInfo, l.now()).U32(processCapset).U16(2).U64(l.options.MaxHeap).U64(l.options.Nursery).U64(1 << 20).U64(4 << 10)
+	if abi.Profiled && l.options.TimeProfile != flags.NoTimeProfile {
+		l.described = nil
+		g.Event(eventlog.TimeProfileBegin, l.now()).U64(uint64(l.options.Tick))
 	}
 	for no := range l.caps {
 		l.announce(no)
@@ -183,13 +191,17 @@ func (l *eventLog) collectionEvent(b *eventlog.Block, e observe.Event) {
 		b.Event(eventlog.RequestSeqGC, l.now())
 	case e.Kind == observe.CollectionStarts:
 		b.Event(eventlog.GCStart, l.now())
+		b.Event(eventlog.GCWork, l.now())
 	default:
+		b.Event(eventlog.GCIdle, l.now())
+		b.Event(eventlog.GCDone, l.now())
 		var generation uint16
 		if k.Major {
 			generation = 1
 			b.Event(eventlog.HeapLive, l.now()).U32(processCapset).U64(k.Live)
 		}
 		b.Event(eventlog.GCEnd, l.now())
+		b.Event(eventlog.GCGlobalSync, l.now())
 		b.Event(eventlog.GCStats, l.now()).U32(processCapset).U16(generation).U64(k.Copied).U64(k.Slop).U64(0).
 			U32(uint32(k.Threads)).U64(k.MaxCopiedByOne).U64(k.Copied).U64(k.Copied - k.MaxCopiedByOne)
 		b.Event(eventlog.HeapSize, l.now()).U32(processCapset).U64(k.InUse)
@@ -227,6 +239,8 @@ func (l *eventLog) globalEvent(e observe.Event) {
 		g.Event(eventlog.CapEnable, l.now()).U16(uint16(e.Cap))
 	case e.Kind == observe.CapabilityDisabled:
 		g.Event(eventlog.CapDisable, l.now()).U16(uint16(e.Cap))
+	case e.Kind == observe.TimeSample:
+		l.timeSample(e)
 	case e.Kind == observe.TaskCreated && scheduler:
 		g.Event(eventlog.TaskCreate, l.now()).U64(e.A).U16(0).U64(e.A)
 	case e.Kind == observe.TaskDeleted && scheduler:

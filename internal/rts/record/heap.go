@@ -27,8 +27,8 @@ type heapProfile struct {
 	buffer []byte
 }
 
-func newHeapProfile(out *output, log *eventLog, o *flags.Options, clocks Clocks) *heapProfile {
-	p := &heapProfile{out: out, log: log, options: o, clocks: clocks, census: census{options: o, tallies: map[kind]*tally{}}}
+func newHeapProfile(out *output, o *flags.Options, clocks Clocks) *heapProfile {
+	p := &heapProfile{out: out, options: o, clocks: clocks, census: census{options: o, tallies: map[kind]*tally{}}}
 	p.byTime.Store(!o.ManualHeapSamples)
 	p.begin()
 	return p

@@ -4,7 +4,9 @@ package record
 
 import (
 	"path"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -80,39 +82,78 @@ type consumer interface {
 
 // Recorder passes events to every consumer that the options ask for.
 type Recorder struct {
+	options  *flags.Options
+	clocks   Clocks
+	identity string
+
 	consumers []consumer
 	log       *eventLog
+	logging   atomic.Bool
 	profile   *heapProfile
 }
 
-// New returns nil if the options ask for nothing.
-func New(o *flags.Options, clocks Clocks, identity string) *Recorder {
-	var r Recorder
-	stem := Stem(o)
-	var log *eventLog
-	if o.EventLog {
-		logStem, extension := stem, ".eventlog"
-		if o.EventLogFile != "" {
-			extension = path.Ext(o.EventLogFile)
-			logStem = strings.TrimSuffix(o.EventLogFile, extension)
-		}
-		log = newEventLog(newOutput("eventlog", logStem, extension), o, clocks, identity)
-	}
+// New starts them. The eventlog goes to spool, unless that is nil.
+func New(o *flags.Options, clocks Clocks, identity string, spool *Spool) *Recorder {
+	r, stem := &Recorder{options: o, clocks: clocks, identity: identity}, Stem(o)
 	// The profile goes first, since it closes with a sample for the log.
 	if o.HeapProfile != 0 {
-		r.profile = newHeapProfile(newOutput("heap profile", stem, ".hp"), log, o, clocks)
+		r.profile = newHeapProfile(newOutput("heap profile", stem, ".hp"), o, clocks)
 		r.consumers = append(r.consumers, r.profile)
 	}
-	if log != nil {
-		r.log, r.consumers = log, append(r.consumers, log)
+	switch extension := path.Ext(o.EventLogFile); {
+	case spool != nil:
+		r.startLog(spool)
+	case o.EventLog && o.EventLogFile != "":
+		r.startLog(newOutput("eventlog", strings.TrimSuffix(o.EventLogFile, extension), extension))
+	case o.EventLog:
+		r.startLog(newOutput("eventlog", stem, ".eventlog"))
 	}
 	if o.TraceScheduler || o.TraceGC || o.EventsToStderr {
 		r.consumers = append(r.consumers, newTrace(o, clocks))
 	}
+	return r
+}
+
+// Sink is the recorder, or nil while it records nothing.
+func (r *Recorder) Sink() observe.Sink {
 	if len(r.consumers) == 0 {
 		return nil
 	}
-	return &r
+	return r
+}
+
+// Logging reports an eventlog. Anyone may ask.
+func (r *Recorder) Logging() bool { return r.logging.Load() }
+
+// StartLog starts an eventlog in a run that has that many capabilities already. No event
+// may come meanwhile.
+func (r *Recorder) StartLog(spool *Spool, capabilities int) {
+	r.startLog(spool)
+	for no := range capabilities {
+		r.log.Event(observe.Event{Kind: observe.CapabilityCreated, Cap: no})
+	}
+}
+
+func (r *Recorder) startLog(out destination) {
+	r.setLog(newEventLog(out, r.options, r.clocks, r.identity))
+	r.consumers = append(r.consumers, r.log)
+}
+
+func (r *Recorder) setLog(log *eventLog) {
+	r.log = log
+	r.logging.Store(log != nil)
+	if r.profile != nil {
+		r.profile.log = log
+	}
+}
+
+// EndLog completes the eventlog, if there is one. No event may come meanwhile.
+func (r *Recorder) EndLog() {
+	if r.log != nil {
+		r.log.close()
+		r.consumers = slices.DeleteFunc(r.consumers, func(c consumer) bool { return c == r.log })
+		r.setLog(nil)
+	}
 }
 
 // Event is part of observe.Sink.
@@ -155,4 +196,6 @@ func (r *Recorder) Close() {
 	for _, c := range r.consumers {
 		c.close()
 	}
+	r.consumers = nil
+	r.setLog(nil)
 }

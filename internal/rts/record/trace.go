@@ -56,7 +56,7 @@ func (t *trace) Event(e observe.Event) {
 		t.print("cap %d: %s", e.Cap, oneLine(e.Text))
 	case e.Kind == observe.Marker && t.User:
 		t.print("cap %d: User marker: %s", e.Cap, oneLine(e.Text))
-	case e.Kind <= observe.BinaryMessage, !t.Scheduler && !t.GC:
+	case e.Kind <= observe.BinaryMessage, e.Kind == observe.TimeSample, !t.Scheduler && !t.GC:
 	case e.Kind == observe.CollectionEnds:
 		t.collected(e)
 	case e.Kind < observe.TaskCreated:

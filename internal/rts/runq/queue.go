@@ -42,6 +42,9 @@ func (q *Queue) acquire() {
 // Len may be called by anyone.
 func (q *Queue) Len() int { return int(abi.AddrOf(&q.count).LoadAcquire()) }
 
+// Turns changes whenever a ready thread gets one. Anyone may call it.
+func (q *Queue) Turns() int64 { return int64(abi.AddrOf(&q.ready.head).LoadAcquire()) }
+
 // HasUrgent and HasInterrupted are for the owner. Another capability may add an urgent thread at any time.
 func (q *Queue) HasUrgent() bool      { return q.urgent.len() > 0 }
 func (q *Queue) HasInterrupted() bool { return len(q.interrupted) > 0 }

@@ -95,6 +95,7 @@ func (t *Task) StartBound(action abi.Closure) {
 	bound.Mask = abi.MaskedInterruptible
 	thread.PushAction(bound, action)
 	t.Start(func(child *capability.Task) {
+		child.AcceptSignals()
 		child.Await()
 		TaskOf(child).schedule(callIn)
 		child.EndCallIn()

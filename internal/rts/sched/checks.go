@@ -17,6 +17,7 @@ func (c *Cap) CheckFailed() abi.Addr {
 	}
 	c.Hp, c.HpAlloc = c.Hp-need, 0
 	if c.Dismiss(abi.WantsBackstop).Has(abi.WantsBackstop) {
+		c.keepFair()
 		c.backstop(need == 0)
 	}
 	c.BurnFuse()
@@ -35,6 +36,26 @@ func (c *Cap) CheckFailed() abi.Addr {
 		}
 	}
 	return c.checkpoint(need)
+}
+
+// keepFair stops a thread that computes much and allocates little, if another has waited too
+// long for that. The monitor decides when: see Note [Fairness] there.
+func (c *Cap) keepFair() {
+	if c.Set.Rules.Strict {
+		return
+	}
+	if c.Polls() {
+		c.PollWaits()
+	}
+	switch {
+	case c.Overdue.Swap(0) == c.Queue.Turns()+1 && c.Queue.Len() > 0:
+		c.Budget = -1
+	case c.Queue.HasUrgent():
+		c.Ask(abi.WantsLook)
+	default:
+		return
+	}
+	c.Set.CountOverrun()
 }
 
 // patience is how many backstops a loop is allowed whose heap check gives its
@@ -130,7 +151,7 @@ func (c *Cap) growStack() abi.Addr {
 	t := c.SaveStack()
 	if c.WorthSqueezing(t) || c.Overflowed(t) {
 		s, sp := t.Stack, t.Stack.Sp
-		c.Context.Claim(t, thread.ClaimOptions{Squeeze: true, Restart: true})
+		c.Context.Claim(t, thread.ClaimOptions{Restart: true})
 		if t.Stack != s || s.Sp-sp >= (s.End()-s.Base())/4 {
 			return c.Resume()
 		}

@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"slices"
-
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/runq"
@@ -14,21 +12,19 @@ type puts struct {
 	mvars []abi.Addr
 }
 
-func (p *puts) take() (mvar abi.Addr) {
+// take swaps the pending ones for an empty list.
+func (p *puts) take(empty []abi.Addr) (mvars []abi.Addr) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.mvars) > 0 {
-		mvar = p.mvars[0]
-		p.mvars = slices.Delete(p.mvars, 0, 1)
-	}
-	return mvar
+	mvars, p.mvars = p.mvars, empty[:0]
+	return mvars
 }
 
 // PutLater is hs_try_putmvar: it never waits for a capability.
 func (t *Task) PutLater(on int, mvar abi.Addr) {
 	p, w := &t.scheduler.puts, t.Set.World
 	p.mu.Lock()
-	p.mvars = append(p.mvars, mvar)
+	p.mvars = host.Append(p.mvars, mvar)
 	p.mu.Unlock()
 	slots, enabled := w.Slots()
 	slot := slots[max(on, 0)%enabled]
@@ -39,7 +35,8 @@ func (t *Task) PutLater(on int, mvar abi.Addr) {
 
 func (c *Cap) doPuts() {
 	p, collector := &c.Scheduler.puts, c.Set.Collector
-	for mvar := p.take(); mvar != 0; mvar = p.take() {
+	c.putting = p.take(c.putting)
+	for _, mvar := range c.putting {
 		c.TryPutMVar(collector.Stable.Get(mvar).Untag().MVar(), abi.Sym.Unit|1)
 		collector.FreeStablePointer(mvar)
 	}

@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"unsafe"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/collect"
@@ -86,6 +88,9 @@ func (c *Cap) attend() bool {
 	case asked.Has(abi.WantsCollection):
 		driver.Collect(c.Task(), collect.AnyMinor)
 	}
+	if c.Queue.Len() > 1 {
+		c.Scheduler.Monitor.Start(c.Task()) // a finalizer or a handler may have to wait for its turn
+	}
 	c.SetLimit(0)
 	return asked&^(abi.WantsHandOver|abi.WantsBackstop) != 0
 }
@@ -107,7 +112,8 @@ func (c *Cap) idle() {
 		timeout = max(deadline-c.Set.Clock.Now(), 0)
 	}
 	waits.Asleep.Store(true)
-	c.Task().Gate.Call(abi.Sym.AwaitEvents, abi.Addr(waits.File()), abi.Addr(timeout), 0, gate.Released)
+	files := waits.Files()
+	c.Task().Gate.Call(abi.Sym.AwaitEvents, abi.AddrOf(unsafe.SliceData(files)), abi.Addr(len(files)), abi.Addr(timeout), gate.Released)
 	waits.Asleep.Store(false)
 	c.Set.World.RouseMonitor()
 }
@@ -115,7 +121,7 @@ func (c *Cap) idle() {
 // run runs a thread until it leaves the capability.
 func (t *Task) run(next *abi.TSO) {
 	s, g, c := t.scheduler, t.Gate, t.Held()
-	if !c.Start(next) {
+	if s.shutsOut(next) || !c.Start(next) {
 		return
 	}
 	code := c.Load(next)

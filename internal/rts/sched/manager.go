@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -19,6 +20,14 @@ import (
 
 const shortPoll = 200 * time.Microsecond
 
+// base's managers are known by the labels that it gives them.
+func isIOManager(t *abi.TSO) bool { return t.Has(abi.Pinned) && hasLabel(t, "IOManager on cap ") }
+func isManager(t *abi.TSO) bool   { return isIOManager(t) || hasLabel(t, "TimerManager") }
+
+func hasLabel(t *abi.TSO, prefix string) bool {
+	return t.Label != 0 && bytes.HasPrefix(t.Label.Bytes(), []byte(prefix))
+}
+
 // poll is a task's last wait on an epoll instance.
 type poll struct {
 	on          *Cap // whose polled it has set, while it lasts
@@ -30,6 +39,10 @@ type poll struct {
 func (t *Task) WillPoll(epoll host.File) bool {
 	reclaimed := t.Reclaim()
 	if c := Of(reclaimed); c != nil {
+		if c.TSO == nil || !isIOManager(c.TSO) {
+			t.handOn(reclaimed)
+			return true
+		}
 		if t.calmManager(c) || c.lingerAsManager(epoll) {
 			t.Keep()
 			return false
@@ -51,7 +64,7 @@ func (t *Task) endPoll() {
 // calmManager reports whether the running thread should queue up instead of sleeping.
 func (t *Task) calmManager(c *Cap) bool {
 	manager := c.TSO
-	if manager == nil || !manager.Has(abi.Urgent) || c.Queue.Len() == 0 || !t.Set.Rules.Urgency || t.poll.took > shortPoll {
+	if !manager.Has(abi.Urgent) || c.Queue.Len() == 0 || !t.Set.Rules.Urgency || t.poll.took > shortPoll {
 		return false
 	}
 	manager.Flags &^= abi.Urgent
@@ -67,7 +80,7 @@ func (c *Cap) readable(f host.File) bool {
 // sleeping on epoll.
 func (c *Cap) lingerAsManager(epoll host.File) bool {
 	w := c.Set.World
-	if !c.Parallel() || c.TSO == nil || !c.TSO.Has(abi.Pinned) {
+	if !c.Parallel() {
 		return false
 	}
 	for end := host.Elapsed() + searchTime; c.hasNothingToDo() && host.Elapsed() < end; {

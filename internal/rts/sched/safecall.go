@@ -61,6 +61,9 @@ func (t *Task) Resume(reclaimed bool) *Cap {
 	}
 	c := t.Held()
 	if c.TSO == nil {
+		if t.scheduler.shutsOut(t.Caller()) {
+			t.stayOut()
+		}
 		t.Reattach()
 	}
 	if !reclaimed {

@@ -51,6 +51,8 @@ type Scheduler struct {
 	requests []Request
 	calls    []Call
 	puts     puts
+	// closing is set by hs_exit, from when only base's managers may run.
+	closing bool
 	// checkedAt is the number of switches at the last search for a deadlock without -threaded.
 	checkedAt uint64
 }
@@ -62,6 +64,7 @@ type Cap struct {
 
 	stall       stall
 	loot        []*abi.TSO
+	putting     []abi.Addr
 	inspections []func(*Cap)
 
 	_ [64]byte
@@ -102,16 +105,26 @@ func (s *Scheduler) AfterFork() {
 	}
 }
 
-// Serve is the Go side of one thread, until that ends. g's machine side has made its
-// first request, unless the runtime started the thread.
+// Serve is the Go side of one thread after another. g's machine side has made its first
+// request, unless the runtime started the thread.
+//
+// Returning would leave one of Go's processors with the thread for good. So when a thread
+// ends, its Go side waits to be adopted by a new one.
 func (s *Scheduler) Serve(g *gate.Task) {
-	t := TaskOf(s.Set.Arrive(g))
-	if !t.DoJob() {
-		for result := s.Answer(&t.Task); !t.leaving; result = s.Answer(&t.Task) {
-			g.Resume(result, t.Mode())
+	for t := (*capability.Task)(nil); ; g.Resume(0, gate.Blocking) {
+		t = s.Set.Arrive(g, t)
+		if !t.DoJob() {
+			TaskOf(t).answerCalls()
 		}
+		t.Depart()
 	}
-	t.Depart()
+}
+
+func (t *Task) answerCalls() {
+	t.leaving = false
+	for result := t.scheduler.Answer(&t.Task); !t.leaving; result = t.scheduler.Answer(&t.Task) {
+		t.Gate.Resume(result, t.Mode())
+	}
 }
 
 // Leave ends the Go side of a thread that is exiting.
@@ -138,6 +151,7 @@ func (s *Scheduler) Answer(t *capability.Task) abi.Addr {
 // Work is part of capability.Loop. A worker runs unbound threads on whatever it is given.
 func (s *Scheduler) Work(t *capability.Task) {
 	host.NameThisThread("hs:worker")
+	t.AcceptSignals()
 	for {
 		slot := s.Set.World.AwaitWork(t.Seat(), s.Set.Options.WorkerIdle)
 		if slot == nil {

@@ -42,6 +42,9 @@ func (c *Cap) Yield() abi.Addr {
 		}
 	}
 	t.State = abi.Runnable
+	if t.Has(abi.Urgent) && !isIOManager(t) {
+		t.Flags &^= abi.Urgent
+	}
 	c.Queue.PushAs(t, runq.UrgencyOf(t))
 	return 0
 }

@@ -139,11 +139,9 @@ func (r *Run) idle(c *capability.Cap) bool {
 // something happened before the deadline.
 func (r *Run) waitReally(c *capability.Cap, deadline time.Duration) bool {
 	for r.Now() < deadline {
-		files, start := r.gather(), host.Elapsed()
-		if epoll := r.set.Waits.File(); epoll >= 0 {
-			files = append(files, host.Readable(epoll))
-		}
-		ready := host.Poll(files, min(realStep, deadline-r.Now()))
+		r.gathered = append(r.gather(), r.set.Waits.Files()...)
+		start := host.Elapsed()
+		ready := host.Poll(r.gathered, min(realStep, deadline-r.Now()))
 		r.jump(min(r.Now()+host.Elapsed()-start, deadline))
 		if ready || c.Asked() != 0 {
 			r.set.Taint("a signal or another process woke the program")

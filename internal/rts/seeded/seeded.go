@@ -51,7 +51,7 @@ type Run struct {
 // New acts on --seed and --replay. A schedule may change the number of capabilities in o.
 func New(set *capability.Set, o *flags.Options, driver *collect.Driver, reporter *diagnose.Reporter, sampler *ticks.Sampler) *Run {
 	r := &Run{set: set, driver: driver, reporter: reporter, sampler: sampler}
-	r.inherited, r.realTime = host.FindInherited(), o.RealTime
+	r.inherited, r.inheritedChildren, r.realTime = host.FindInherited(), host.HasChildren(), o.RealTime
 	r.chooser, r.firstSlice = r.files.open(o)
 	set.Shared.Farewell = abi.AddrOf(&r.files.farewell[0])
 	if !r.realTime {

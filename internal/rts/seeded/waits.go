@@ -16,6 +16,8 @@ type waiting struct {
 	earliest     time.Duration
 	gathered     []host.PollFile
 	inherited    host.Inherited
+	// inheritedChildren is set if the process had some before it ran this program.
+	inheritedChildren bool
 	// foreign is set once the program has dealt with another process.
 	foreign bool
 }
@@ -137,6 +139,10 @@ func (r *Run) gather() []host.PollFile {
 
 // pollFiles makes runnable the threads whose wait is over.
 func (r *Run) pollFiles(c *capability.Cap) {
+	// There are many ways to start a child, and this notices them all.
+	if !r.foreign && !r.inheritedChildren && host.HasChildren() {
+		r.MeetsOutside("the program started another process")
+	}
 	if r.set.Waits.Len() > 0 {
 		conc.Of(c).PollWaits()
 	}

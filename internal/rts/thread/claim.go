@@ -31,15 +31,14 @@ type pendingUpdate struct {
 
 // ClaimOptions say what Claim may do to the stack.
 type ClaimOptions struct {
-	// Squeeze merges adjacent update frames.
-	Squeeze bool
 	// Restart lets a thread that duplicates another's work drop it and wait for
 	// the result instead. Otherwise that frame and those above stay unclaimed.
 	Restart bool
 }
 
 // Claim makes t the owner of the thunks that it is evaluating. It works from the
-// bottom up, so a thunk that needs itself is owned by its outermost frame.
+// bottom up, so a thunk that needs itself is owned by its outermost frame. It merges
+// adjacent update frames now, since it never looks at a claimed frame again.
 func (c *Context) Claim(t *abi.TSO, options ClaimOptions) {
 	t.Flags &^= abi.Promised | abi.Paused
 	below := c.findUpdates(t)
@@ -50,19 +49,22 @@ func (c *Context) Claim(t *abi.TSO, options ClaimOptions) {
 			gap = squeezer{chunk: u.chunk}
 		}
 		owner := t.Closure()
-		merge := options.Squeeze && c.Config.Squeeze && u.frame+abi.UpdateFrameSize == below.frame && u.frame.Info() == abi.Sym.UpdateFrame
+		merge := c.Config.Squeeze && u.frame+abi.UpdateFrameSize == below.frame
 		if merge {
 			owner = below.thunk
 		}
 		thunk := u.frame.Updatee()
 		switch {
 		case u.frame.Info() == abi.Sym.OwnedUpdateFrame:
+			// A thunk that others wait for keeps its frame.
+			merge = merge && c.Swap(thunk, t.Closure(), owner)
 		case !c.blackHole(thunk, owner):
 			duplicate := u.frame + abi.Frame(gap.size)
 			gap.close()
 			c.abandonDuplicate(t, u.chunk, duplicate, options.Restart)
 			return
-		case merge:
+		}
+		if merge {
 			gap.remove(u.frame)
 			below.frame = u.frame
 			continue

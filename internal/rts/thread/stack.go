@@ -59,7 +59,7 @@ func (c *Context) WorthSqueezing(t *abi.TSO) bool {
 	s := t.Stack
 	end := min(s.Sp+32*abi.Word, s.End()-lastFrameSize)
 	for f := abi.Frame(s.Sp); c.Config.Squeeze && abi.Addr(f) < end; f = f.Next() {
-		if f.Info() == abi.Sym.UpdateFrame && f.Next().Info().Type() == abi.UpdateFrame {
+		if (f.Info() == abi.Sym.UpdateFrame || f.Info() == abi.Sym.OwnedUpdateFrame) && f.Next().Info().Type() == abi.UpdateFrame {
 			return true
 		}
 	}

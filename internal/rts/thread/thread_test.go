@@ -44,9 +44,8 @@ func stackOf(t *abi.TSO) (frames []frame) {
 }
 
 func TestClaimAgainstModel(t *testing.T) {
-	for name, c := range map[string]struct{ asked, allowed, parallel bool }{
-		"squeezing": {true, true, false}, "squeezing in parallel": {true, true, true},
-		"not asked to squeeze": {false, true, false}, "squeezing turned off": {true, false, false},
+	for name, c := range map[string]struct{ allowed, parallel bool }{
+		"squeezing": {true, false}, "squeezing in parallel": {true, true}, "squeezing turned off": {false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, r := running(t), rand.New(rand.NewPCG(1, 0))
@@ -65,14 +64,14 @@ func TestClaimAgainstModel(t *testing.T) {
 						continue
 					}
 					thunk, last := enter(w), len(want)-1
-					if c.asked && c.allowed && last >= 0 && want[last].info == abi.Sym.ClaimedUpdateFrame {
+					if c.allowed && last >= 0 && want[last].info == abi.Sym.ClaimedUpdateFrame {
 						owners[thunk] = want[last].slot
 						continue
 					}
 					owners[thunk] = w.TSO.Closure()
 					want = append(want, frame{abi.Sym.ClaimedUpdateFrame, thunk})
 				}
-				w.Claim(w.TSO, thread.ClaimOptions{Squeeze: c.asked})
+				w.Claim(w.TSO, thread.ClaimOptions{})
 				require.Equal(t, want, stackOf(w.TSO))
 			}
 			for thunk, owner := range owners {
@@ -91,7 +90,7 @@ func TestSqueezedThunksShareOneValue(t *testing.T) {
 	}
 	require.NotNil(t, w.TSO.Stack.Below(), "the frames fill several chunks")
 	assert.True(t, w.WorthSqueezing(w.TSO))
-	w.Claim(w.TSO, thread.ClaimOptions{Squeeze: true})
+	w.Claim(w.TSO, thread.ClaimOptions{})
 	assert.False(t, w.WorthSqueezing(w.TSO))
 	w.Minor()
 
@@ -118,7 +117,7 @@ func TestClaimOfAnotherThreadsThunk(t *testing.T) {
 			w.Push(other, abi.Sym.UpdateFrame, shared)
 			w.Claim(other, thread.ClaimOptions{})
 
-			w.Claim(w.TSO, thread.ClaimOptions{Squeeze: true, Restart: restart})
+			w.Claim(w.TSO, thread.ClaimOptions{Restart: restart})
 			want := []frame{{abi.Sym.ClaimedUpdateFrame, outer}, {abi.Sym.UpdateFrame, shared}, {abi.Sym.UpdateFrame, inner}}
 			if restart {
 				want = []frame{{abi.Sym.ClaimedUpdateFrame, outer}, {abi.Sym.EnterFrame, shared}}
@@ -136,7 +135,7 @@ func TestThunkThatNeedsItselfWaitsForItself(t *testing.T) {
 	w := running(t)
 	loop := enter(w)
 	w.Push(w.TSO, abi.Sym.UpdateFrame, loop)
-	w.Claim(w.TSO, thread.ClaimOptions{Squeeze: true, Restart: true})
+	w.Claim(w.TSO, thread.ClaimOptions{Restart: true})
 	assert.Equal(t, []frame{{abi.Sym.ClaimedUpdateFrame, loop}, {abi.Sym.EnterFrame, loop}}, stackOf(w.TSO))
 	assert.Equal(t, w.TSO.Closure(), loop.Indirectee())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/flags"
 	"github.com/spindle-rts/spindle/internal/rts/host"
+	"github.com/spindle-rts/spindle/internal/rts/observe"
 )
 
 // Step is how often, in bytes, a profiled thread stops to look at a virtual clock. It does
@@ -65,14 +66,15 @@ func (s *Sampler) sample(t *capability.Task) {
 		given += ticks * tick
 		slots, enabled := w.Slots()
 		for _, slot := range slots[:enabled] {
-			s.give(s.busyWith(capability.Of(slot)), min(ticks, mostAtOnce))
+			s.give(slot.No, s.busyWith(capability.Of(slot)), min(ticks, mostAtOnce))
 		}
 	}
 }
 
-func (s *Sampler) give(to *abi.CostStack, ticks time.Duration) {
-	if atomic.LoadUint32(&s.set.Shared.TicksStopped) == 0 && !s.set.World.Ended() {
+func (s *Sampler) give(capability int, to *abi.CostStack, ticks time.Duration) {
+	if atomic.LoadUint32(&s.set.Shared.TicksStopped) == 0 && !s.set.World.Ended() && ticks > 0 {
 		to.Ticks += uint64(ticks)
+		s.set.Emit(observe.Event{Kind: observe.TimeSample, Cap: capability, A: uint64(ticks), Costs: to})
 	}
 }
 
@@ -95,5 +97,5 @@ func (s *Sampler) CatchUp(c *capability.Cap, busy time.Duration) {
 	tick := s.set.Options.Tick
 	ticks := (busy - s.given) / tick
 	s.given += ticks * tick
-	s.give(c.CCCS, ticks)
+	s.give(c.No, c.CCCS, ticks)
 }

@@ -64,6 +64,16 @@ func (w *World) settle(t *Task) {
 	t.stuck, t.computing, t.inRealCall = false, false, false
 }
 
+// Unstick notes the stuck tasks that have since told Go of their call.
+func (w *World) Unstick() {
+	w.EachTask(func(t *Task) {
+		if t.stuck && !t.Gate.HoldsGo() {
+			t.stuck = false
+			w.Go.CountStuck(-1)
+		}
+	})
+}
+
 // GiveUp detaches the thread of a safe call that is only beginning, and releases s.
 func (w *World) GiveUp(t *Task, s *Slot) {
 	w.mu.Lock()

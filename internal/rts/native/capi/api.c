@@ -113,7 +113,7 @@ void rts_checkSchedStatus(char *site, Capability *cap) {
   stg_exit(EXIT_FAILURE);
 }
 
-/* A thread's record is freed when the thread exits. */
+/* A thread's record is given up when the thread exits. */
 void rts_done(void) {}
 void hs_thread_done(void) {}
 

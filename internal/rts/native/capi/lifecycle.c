@@ -2,12 +2,35 @@
 #include "spindle.h"
 
 #include <locale.h>
+#include <sys/mman.h>
 
-const RtsConfig defaultRtsConfig = {.rts_opts_enabled = RtsOptsSafeOnly, .rts_opts_suggestions = true};
+/* A program replaces these by defining its own. */
+void StackOverflowHook(W_ bytes);
+void OutOfHeapHook(W_ request, W_ limit);
+void MallocFailHook(W_ request, const char *purpose);
+__attribute__((weak)) void FlagDefaultsHook(void) {}
+__attribute__((weak)) void OnExitHook(void) {}
+
+const RtsConfig defaultRtsConfig = {
+    .rts_opts_enabled = RtsOptsSafeOnly,
+    .rts_opts_suggestions = true,
+    .eventlog_writer = &FileEventLogWriter,
+    .defaultsHook = FlagDefaultsHook,
+    .onExitHook = OnExitHook,
+    .stackOverflowHook = StackOverflowHook,
+    .outOfHeapHook = OutOfHeapHook,
+    .mallocFailHook = MallocFailHook,
+};
 const char spindle_runtime_id[] = "spindle-runtime:" SPINDLE_FINGERPRINT;
 
 static int depth; /* hs_init and hs_exit nest */
 static bool ended;
+
+static void end_seeded_run(int status, void *unused) {
+  (void)unused;
+  sp_seeded_run_ends();
+  if (status != 0) sp_say_farewell();
+}
 
 void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
   if (ended) {
@@ -33,7 +56,6 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
   sp_vector_bytes = __builtin_cpu_supports("avx512f") ? 64 : __builtin_cpu_supports("avx") ? 32 : 16;
   sp_interpose();
   sp_start_go();
-  sp_shared.mStarted = 1;
   sp_catch_faults();
   sp_init(&(SpStartup){
       .mArgc = count,
@@ -46,9 +68,11 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
       .mHsMain = config.rts_hs_main,
       .mDefaultsHook = (uintptr_t)config.defaultsHook,
       .mGCDoneHook = (uintptr_t)config.gcDoneHook,
+      .mLogWriter = config.eventlog_writer == &FileEventLogWriter ? 0 : (uintptr_t)config.eventlog_writer,
   });
   unsetenv("SPINDLE_RTS"); /* it is meant for this process, not for its children */
-  sp_watch_exit();
+  if (sp_shared.mFarewell) on_exit(end_seeded_run, NULL);
+  if (sp_shared.mVirtual) sp_bind_deadlines();
   startupHpc();
   if (RtsFlags.MiscFlags.install_signal_handlers) sp_install_default_signals();
   if (named) {
@@ -76,7 +100,19 @@ void startupHaskell(int argc, char *argv[], void (*root)(void)) {
   hs_init(&argc, &argv);
 }
 
-void hs_exit(void) {
+typedef enum { PROCESS_ENDS, LEAVE_CALLS, AWAIT_CALLS } Ending;
+
+/* Gives a host that goes on its threads back, and its memory unless a foreign call may use that. */
+static void disband(Ending ending, bool inside_a_call) {
+  sp_close_gate();
+  sp_end_go();
+  sp_end_tasks();
+  sp_stop_pager();
+  while (ending == AWAIT_CALLS && sp_calls_remain()) sp_futex_wait(&(uint32_t){0}, 0, 1000000);
+  if (!inside_a_call && !sp_calls_remain()) munmap((void *)SP_HEAP_START, SP_GO_TABLES - SP_HEAP_START);
+}
+
+static void end(Ending ending) {
   if (depth <= 0) {
     errorBelch("warning: too many hs_exit()s");
     return;
@@ -84,19 +120,23 @@ void hs_exit(void) {
   if (--depth > 0) return;
   ended = true;
   if (sp_config.onExitHook) sp_config.onExitHook();
-  sp_end();
+  /* A seeded run needs Go until the process exits. */
+  bool thorough = ending != PROCESS_ENDS && !sp_shared.mFarewell;
+  bool inside_a_call = sp_end(thorough);
+  if (thorough) disband(ending, inside_a_call);
   sp_restore_terminal();
   if (RtsFlags.MiscFlags.install_signal_handlers) sp_remove_default_signals();
   fflush(stdout);
 }
 
-void hs_exit_nowait(void) { hs_exit(); }
+void hs_exit(void) { end(AWAIT_CALLS); }
+void hs_exit_nowait(void) { end(LEAVE_CALLS); }
 void shutdownHaskell(void) { hs_exit(); }
 
 static void end_unless(int fast) {
   if (fast) return;
   depth = 1;
-  hs_exit();
+  end(PROCESS_ENDS);
 }
 
 void shutdownHaskellAndExit(int status, int fast) {

@@ -62,10 +62,15 @@ void sp_entered(StgClosure *object) {
   barf("an object of type %u, which is no value, was evaluated; unsafeCoerce# can cause this", get_itbl(object)->type);
 }
 
+/* A program replaces the hooks by defining its own. */
+__attribute__((weak)) void MallocFailHook(W_ request, const char *purpose) {
+  errorBelch("out of memory: malloc failed on a request for %" FMT_Word " bytes for %s", request, purpose);
+}
+
 void *sp_malloc(size_t bytes) {
   void *memory = malloc(bytes);
   if (memory) return memory;
-  errorBelch("out of memory: malloc failed");
+  (sp_config.mallocFailHook ?: MallocFailHook)(bytes, "the runtime's tables");
   stg_exit(EXIT_HEAPOVERFLOW);
 }
 
@@ -74,21 +79,23 @@ static void suggest(const char *flag) {
   errorBelch("%s `+RTS %s' to increase it.", sp_config.rts_opts_enabled == RtsOptsAll ? "Use" : "Relink with -rtsopts and use", flag);
 }
 
-void reportStackOverflow(StgTSO *thread) {
-  W_ bytes = (W_)((SpTSO *)thread)->mStackWords * sizeof(W_);
-  if (sp_config.stackOverflowHook) return sp_config.stackOverflowHook(bytes);
+__attribute__((weak)) void StackOverflowHook(W_ bytes) {
   errorBelch("Stack space overflow: current size %" FMT_Word " bytes.", bytes);
   suggest("-Ksize -RTS");
 }
 
-void reportHeapOverflow(void) {
-  W_ bytes = (W_)RtsFlags.GcFlags.maxHeapSize * BLOCK_SIZE;
-  if (sp_config.outOfHeapHook) return sp_config.outOfHeapHook(0, bytes);
+__attribute__((weak)) void OutOfHeapHook(W_ request, W_ bytes) {
+  (void)request;
   if (bytes == 0) return errorBelch("Out of memory");
   errorBelch("Heap exhausted;");
   errorBelch("Current maximum heap size is %" FMT_Word " bytes (%" FMT_Word " MB).", bytes, bytes >> 20);
   suggest("-M<size>");
 }
 
+void reportStackOverflow(StgTSO *thread) { (sp_config.stackOverflowHook ?: StackOverflowHook)((W_)((SpTSO *)thread)->mStackWords * sizeof(W_)); }
+void reportHeapOverflow(void) { (sp_config.outOfHeapHook ?: OutOfHeapHook)(0, (W_)RtsFlags.GcFlags.maxHeapSize * BLOCK_SIZE); }
+
+void _warnFail(const char *file, unsigned int line) { errorBelch("ASSERTION FAILED: file %s, line %u", file, line); }
+void rtsBadAlignmentBarf(void) { barf("Encountered incorrectly aligned pointer."); }
 void rtsOutOfBoundsAccess(void) { barf("Encountered out of bounds array access."); }
 void rtsMemcpyRangeOverlap(void) { barf("Encountered overlapping source/destination ranges in a memcpy-using op."); }

@@ -3,6 +3,7 @@
 #include "spindle.h"
 
 #include <poll.h>
+#include <sys/syscall.h>
 
 StgInt nocldstop;
 
@@ -19,9 +20,30 @@ static struct {
 static unsigned queue_head, queue_tail;
 static pid_t sleeper; /* the thread in sp_await_events */
 
-/* The runtime never wakes or stops base's I/O managers; they end with the process. */
-void setIOManagerWakeupFd(int fd) { (void)fd; }
-void setIOManagerControlFd(uint32_t capability, int fd) { (void)capability, (void)fd; }
+/* base's managers take orders of one byte, as GHC.Event.Control defines them. */
+enum { MANAGER_DIES = 0xfe, MOST_MANAGERS = 1024 };
+static int io_managers[MOST_MANAGERS]; /* each one's descriptor, plus one */
+static int manager_wakeup = -1;
+
+void setIOManagerWakeupFd(int fd) { STORE(&manager_wakeup, fd); }
+
+void setIOManagerControlFd(uint32_t capability, int fd) {
+  if (capability < MOST_MANAGERS) STORE(&io_managers[capability], fd + 1);
+}
+
+void ioManagerWakeup(void) {
+  int fd = LOAD(&manager_wakeup);
+  if (fd >= 0) (void)!write(fd, &(uint64_t){1}, sizeof(uint64_t));
+}
+
+static void order_to_die(int fd) {
+  if (fd >= 0) (void)!write(fd, &(unsigned char){MANAGER_DIES}, 1);
+}
+
+void ioManagerDie(void) {
+  order_to_die(__atomic_exchange_n(&timer_manager, -1, __ATOMIC_SEQ_CST));
+  for (int i = 0; i < MOST_MANAGERS; i++) order_to_die(__atomic_exchange_n(&io_managers[i], 0, __ATOMIC_SEQ_CST) - 1);
+}
 
 static void tell_timer_manager(int fd, const siginfo_t *info) {
   /* The format is that of GHC.Event.Control. */
@@ -46,7 +68,7 @@ static void tell_scheduler(void) {
   __atomic_or_fetch(&machine->mAttention, SP_WANTS_SIGNALS, __ATOMIC_SEQ_CST);
   machine->mHpLim = 0;
   pid_t waiting = LOAD(&sleeper);
-  if (waiting && waiting != gettid()) tgkill(getpid(), waiting, SIGPIPE);
+  if (waiting && waiting != gettid()) sp_nudge(waiting);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -79,22 +101,22 @@ void setTimerManagerControlFd(int fd) {
 }
 
 void sp_forget_signals(void) {
-  timer_manager = -1;
+  timer_manager = manager_wakeup = -1;
+  memset(io_managers, 0, sizeof io_managers);
   memset(queue, 0, sizeof queue);
   queue_head = queue_tail = 0;
 }
 
-/* Waits for fd, if it is not negative, a timeout or a signal. */
-void sp_await_events(intptr_t fd, int64_t nanoseconds) {
-  struct pollfd readable = {fd, POLLIN, 0};
+/* Waits for a descriptor, a timeout that is not negative, or a signal. libc would not block
+ * the signal of a nudge. */
+void sp_await_events(struct pollfd *fds, uintptr_t count, int64_t nanoseconds) {
   struct timespec limit = {nanoseconds / 1000000000, nanoseconds % 1000000000};
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
+  uint64_t all = ~UINT64_C(0), before;
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
   STORE(&sleeper, sp_task->mThread);
-  if (!LOAD(&queue[queue_head % QUEUE].ready)) ppoll(&readable, 1, nanoseconds < 0 ? NULL : &limit, &before);
+  if (!LOAD(&queue[queue_head % QUEUE].ready)) syscall(SYS_ppoll, fds, count, nanoseconds < 0 ? NULL : &limit, &before, sizeof before);
   STORE(&sleeper, 0);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
 }
 
 int stg_sig_install(int number, int code, void *mask) {
@@ -123,13 +145,32 @@ void unblockUserSignals(void) { sigprocmask(SIG_SETMASK, &before_blocking, NULL)
 
 static void ignore(int number) { (void)number; }
 
-/* A handler, unlike SIG_IGN, is not passed on to child processes, and it makes a
- * system call fail, which is how an interruptible call is interrupted. */
+static void on_quit(int number) {
+  static const char message[] = "This build does not support backtraces.\n";
+  int saved = errno;
+  (void)number, (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  errno = saved;
+}
+
+static void (*const defaults[NSIG])(int) = {[SIGPIPE] = ignore, [SIGQUIT] = on_quit, [SIGTSTP] = sp_suspend_process};
+
+/* A handler, unlike SIG_IGN, is not passed on to child processes. That of SIGPIPE makes a
+ * system call fail, which is how an interruptible call is interrupted. The others are
+ * conveniences, and give way to what the process has chosen. */
 void sp_install_default_signals(void) {
-  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_ONSTACK}, NULL);
+  for (int number = 1; number < NSIG; number++) {
+    struct sigaction before;
+    if (!defaults[number] || sigaction(number, NULL, &before) != 0 || (number != SIGPIPE && before.sa_handler != SIG_DFL)) continue;
+    sigaction(number, &(struct sigaction){.sa_handler = defaults[number], .sa_flags = SA_ONSTACK | (number == SIGPIPE ? 0 : SA_RESTART)}, NULL);
+  }
 }
 
 void sp_remove_default_signals(void) {
-  for (int number = 1; number < NSIG; number++)
-    if (number == SIGPIPE || sigismember(&handled, number) == 1) signal(number, SIG_DFL);
+  for (int number = 1; number < NSIG; number++) {
+    struct sigaction now;
+    bool ours = defaults[number] && sigaction(number, NULL, &now) == 0 && now.sa_handler == defaults[number];
+    if (ours || sigismember(&handled, number) == 1) signal(number, SIG_DFL);
+  }
 }
+
+int genericRaise(int number) { return raise(number); }

@@ -1,4 +1,4 @@
-/* The settings of the terminal, which are put back at exit. */
+/* The settings of the terminal, which are put back at exit and after a suspension. */
 #include "spindle.h"
 
 #include <termios.h>
@@ -23,4 +23,15 @@ void sp_restore_terminal(void) {
     tcsetattr(fd, TCSANOW, saved_terminal[fd]);
     sigprocmask(SIG_SETMASK, &before, NULL);
   }
+}
+
+/* The handler of Ctrl-Z. The shell resets the terminal while the process is stopped. */
+void sp_suspend_process(int number) {
+  (void)number;
+  int saved = errno;
+  struct termios settings;
+  bool changed = saved_terminal[STDIN_FILENO] && tcgetattr(STDIN_FILENO, &settings) == 0;
+  raise(SIGSTOP);
+  if (changed) tcsetattr(STDIN_FILENO, TCSANOW, &settings);
+  errno = saved;
 }

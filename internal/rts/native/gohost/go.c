@@ -38,7 +38,22 @@ size_t sp_tls_size(void) {
   return total;
 }
 
+/* Go unblocks some signals on each of its threads, as its table tells it to. It would then take
+ * those that the program has blocked. internal/rtsbuild checks the layout. */
+extern struct {
+  int32_t flags;
+  const char *name;
+  size_t length;
+} go_signals[NSIG] __asm__("runtime.sigtable");
+
+static void leave_signals_blocked(void) {
+  enum { GO_UNBLOCKS = 1 << 7, RESERVED = 32 };
+  for (int number = 1; number < NSIG; number++)
+    if (number != SIGSEGV && number != SIGBUS && number != SIGFPE && number != RESERVED) go_signals[number].flags &= ~GO_UNBLOCKS;
+}
+
 void sp_start_go(void) {
+  leave_signals_blocked();
   /* Go reads the environment and the auxiliary vector from behind argv. */
   static char *vector[24] = {
       "haskell", NULL,
@@ -71,6 +86,9 @@ void sp_start_go(void) {
   pthread_sigmask(SIG_SETMASK, &all, &mask);
   _rt0_amd64_linux_lib(1, vector);
   _cgo_wait_runtime_init_done();
+
+  sp_shared.mStarted = 1;
+  sp_nothing(); /* only a request waits for Go's packages, one of which raises the limit on files */
 
   for (int i = 0; i < TAKEN; i++) sigaction(taken[i], &actions[i], NULL);
   setrlimit(RLIMIT_NOFILE, &files);

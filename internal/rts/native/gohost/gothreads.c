@@ -32,14 +32,14 @@ typedef struct GoThread {
   pid_t id;
   uint32_t asked;
   uint32_t frozen_for; /* the number of a fork; a flag could be left over from the last */
-  void *goroutine, *resume[5];
+  void *goroutine, *resume[5], *quit[5];
 } GoThread;
 
 static PER_THREAD GoThread *self;
 static GoThread *threads;
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t fork_number = 1;
-static bool freezing;
+static bool freezing, quitting;
 
 static __attribute__((noinline)) void run_below_headroom(GoThread *thread) {
   char *gap = alloca(HEADROOM);
@@ -51,6 +51,7 @@ static __attribute__((noinline)) void run_below_headroom(GoThread *thread) {
 static void *thread_main(void *record) {
   GoThread *thread = self = record;
   STORE(&thread->id, gettid());
+  if (__builtin_setjmp(thread->quit)) return NULL;
   if (!thread->frozen_for) run_below_headroom(thread);
   sp_goroutine = thread->goroutine;
   __builtin_longjmp(thread->resume, 1);
@@ -63,7 +64,7 @@ static int launch(GoThread *thread) {
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, (char *)thread - thread->size, thread->size);
   int error = pthread_create(&handle, &attributes, thread_main, thread);
-  if (!error) pthread_setname_np(handle, "hs:go");
+  if (!error) pthread_setname_np(handle, "hs:go"), pthread_detach(handle);
   pthread_attr_destroy(&attributes);
   return error;
 }
@@ -113,6 +114,7 @@ static void on_freeze(int number, siginfo_t *info, void *context) {
     return;
   }
   GoThread *thread = self;
+  if (!thread) return; /* it is a nudge */
   uint32_t this_fork = LOAD(&fork_number);
   uintptr_t pc = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
   /* Outside Go's code the thread may hold a lock of libc's. It will be asked again. */
@@ -121,15 +123,31 @@ static void on_freeze(int number, siginfo_t *info, void *context) {
     if (__builtin_setjmp(thread->resume)) return;
     STORE(&thread->frozen_for, this_fork);
     while (LOAD(&fork_number) == this_fork) sp_futex_wait(&fork_number, this_fork, -1);
+    if (LOAD(&quitting)) __builtin_longjmp(thread->quit, 1);
   }
   STORE(&thread->asked, 0);
 }
 
-/* Returns with all of them stopped and the list locked. */
-void sp_freeze_go(void) {
+static void take_signal(void) {
   struct kernel_sigaction before, action = {on_freeze, SA_SIGINFO | SA_ONSTACK | SA_RESTART | RESTORER, sp_signal_return, ~0ul};
   syscall(SYS_rt_sigaction, FREEZE_SIGNAL, &action, &before, sizeof action.mask);
   if (before.handler != on_freeze) cancellation = before;
+}
+
+static bool send_signal(pid_t thread) {
+  siginfo_t info = {.si_signo = FREEZE_SIGNAL, .si_code = SI_QUEUE};
+  return syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, FREEZE_SIGNAL, &info) == 0;
+}
+
+/* Ends a thread's ppoll, with no signal that belongs to the program. It is safe in a handler. */
+void sp_nudge(pid_t thread) {
+  take_signal();
+  send_signal(thread);
+}
+
+/* Returns with all of them stopped and the list locked. */
+void sp_freeze_go(void) {
+  take_signal();
   STORE(&freezing, true);
   for (;; sched_yield()) {
     bool all = true;
@@ -137,10 +155,7 @@ void sp_freeze_go(void) {
     for (GoThread *thread = threads; thread; thread = thread->next) {
       if (LOAD(&thread->frozen_for) == fork_number) continue;
       all = false;
-      siginfo_t info = {.si_signo = FREEZE_SIGNAL, .si_code = SI_QUEUE};
-      if (LOAD(&thread->id) && SWAP_IF(&thread->asked, 0, 1) &&
-          syscall(SYS_rt_tgsigqueueinfo, getpid(), thread->id, FREEZE_SIGNAL, &info) != 0)
-        STORE(&thread->asked, 0);
+      if (LOAD(&thread->id) && SWAP_IF(&thread->asked, 0, 1) && !send_signal(thread->id)) STORE(&thread->asked, 0);
     }
     if (all) return;
     pthread_mutex_unlock(&threads_lock);
@@ -157,4 +172,11 @@ void sp_thaw_go(bool in_child) {
   __atomic_add_fetch(&fork_number, 1, __ATOMIC_SEQ_CST);
   sp_futex_wake(&fork_number);
   pthread_mutex_unlock(&threads_lock);
+}
+
+/* Ends them all. No task may be in Go, nor enter it again. */
+void sp_end_go(void) {
+  sp_freeze_go();
+  STORE(&quitting, true);
+  sp_thaw_go(false);
 }

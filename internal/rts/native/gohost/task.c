@@ -13,7 +13,7 @@ void sp_gate_first(SpTask *task, void *stack_top);
 enum {
   /* Go's scheduler runs on the side stack, and assumes 32 KB of it. */
   SIDE_STACK = 64 << 10,
-  /* Every handler runs on the signal stack, whoever installed it: see libc/interpose.c. */
+  /* Every handler runs on the signal stack, whoever installed it: see libc/handlers.c. */
   SIGNAL_STACK = 1 << 20,
   TASK_MEMORY = SIGNAL_STACK + SIDE_STACK,
 };
@@ -21,7 +21,9 @@ enum { AWAKE, SIGNALLED, ASLEEP };
 
 static SpTask *tasks, *spare_tasks;
 static pthread_mutex_t tasks_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint32_t gate_closed; /* while a fork needs every other task to stay out of Go */
+/* The gate is closed while a fork needs every other task to stay out of Go, and ended by hs_exit. */
+enum { OPEN, CLOSED, ENDED };
+static uint32_t gate;
 
 static pthread_key_t exit_key;
 
@@ -34,10 +36,15 @@ void sp_futex_wait(uint32_t *word, uint32_t expected, int64_t nanoseconds) {
 
 void sp_futex_wake(uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0); }
 
-static void enter_go(SpTask *task) {
-  for (STORE(&task->mInGo, 1); LOAD(&gate_closed); STORE(&task->mInGo, 1)) {
+/* Returns false if there is no Go to enter any more. */
+static bool enter_go(SpTask *task) {
+  for (;;) {
+    STORE(&task->mInGo, 1);
+    uint32_t state = LOAD(&gate);
+    if (state == OPEN) return true;
     STORE(&task->mInGo, 0);
-    sp_futex_wait(&gate_closed, 1, -1);
+    if (state == ENDED) return false;
+    sp_futex_wait(&gate, CLOSED, -1);
   }
 }
 
@@ -70,7 +77,7 @@ static void first_switch(SpTask *task) {
   stack_t existing;
   if (sigaltstack(NULL, &existing) == 0 && existing.ss_flags & SS_DISABLE)
     sigaltstack(&(stack_t){.ss_sp = (void *)task->mMemory, .ss_size = SIGNAL_STACK}, NULL);
-  enter_go(task);
+  if (!enter_go(task)) return;
   if ((sp_goroutine = (void *)task->mGoroutine)) {
     sp_gate_switch(task);
   } else {
@@ -106,21 +113,27 @@ int sp_go_key_create(pthread_key_t *key, void (*destructor)(void *)) {
   return error ? error : pthread_key_create(key, NULL);
 }
 
+static void refuse_early_call(void) {
+  errorBelch("RTS is not initialised; call hs_init() first");
+  stg_exit(EXIT_FAILURE);
+}
+
+/* After hs_exit every request is answered with zero. */
 uintptr_t sp_request(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uint32_t op) {
   int saved = errno;
   SpTask *known = sp_task, *task = known;
   if (!task) {
-    if (!sp_shared.mStarted) barf("a function of the runtime was called before hs_init");
+    if (!sp_shared.mStarted) refuse_early_call();
     task = new_task(0);
     pthread_setspecific(exit_key, task);
   }
+  if (known && !task->mInGo && !enter_go(task)) return 0;
   task->mOp = op;
   task->mArgs[0] = a, task->mArgs[1] = b, task->mArgs[2] = c, task->mArgs[3] = d, task->mArgs[4] = e;
   if (known) {
-    if (!task->mInGo) enter_go(task);
     sp_gate_switch(task);
   } else {
-    /* Go unblocks some signals on a thread that is new to it. */
+    /* Go unblocks the signals of faults on a thread that is new to it. */
     sigset_t mask;
     pthread_sigmask(SIG_SETMASK, NULL, &mask);
     first_switch(task);
@@ -138,12 +151,15 @@ uintptr_t sp_request(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr
 void sp_park(SpTask *task, int64_t nanoseconds) {
   leave_go(task);
   if (SWAP_IF(&task->mWake, AWAKE, ASLEEP)) sp_futex_wait(&task->mWake, ASLEEP, nanoseconds);
-  enter_go(task);
+  if (!enter_go(task)) sp_end_thread();
 }
 
+/* The way out for a thread that the runtime started. pthread_exit would need libgcc_s. */
+static PER_THREAD void *job_ends[5];
+
 static void *run_job(void *task) {
-  first_switch(task);
-  end_task(task);
+  if (!__builtin_setjmp(job_ends)) first_switch(task);
+  end_task(sp_task);
   return NULL;
 }
 
@@ -153,11 +169,19 @@ void sp_thread_refused(int error) {
   _exit(EXIT_FAILURE);
 }
 
-/* `*started` is set before the thread runs. */
+/* `*started` is set before the thread runs. That starts with every signal blocked, and keeps
+ * the mask that it would have had for when it runs Haskell. */
 void sp_start_task(uintptr_t job, SpTask **started) {
   int saved = errno;
   pthread_t thread;
-  int error = pthread_create(&thread, NULL, run_job, *started = new_task(job));
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  SpTask *task = *started = new_task(job);
+  task->mDeaf = 1;
+  memcpy(&task->mSignalMask, sp_task->mDeaf ? (void *)&sp_task->mSignalMask : &before, sizeof task->mSignalMask);
+  int error = pthread_create(&thread, NULL, run_job, task);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error) sp_thread_refused(error);
   pthread_detach(thread);
   errno = saved;
@@ -165,7 +189,7 @@ void sp_start_task(uintptr_t job, SpTask **started) {
 
 /* Returns with every other task outside Go and the list locked. */
 void sp_close_gate(void) {
-  STORE(&gate_closed, 1);
+  STORE(&gate, CLOSED);
   for (;; sched_yield()) {
     pthread_mutex_lock(&tasks_lock);
     SpTask *inside = tasks;
@@ -185,6 +209,52 @@ void sp_open_gate(bool in_child) {
     tasks->mThread = gettid();
   }
   pthread_mutex_unlock(&tasks_lock);
-  STORE(&gate_closed, 0);
-  sp_futex_wake(&gate_closed);
+  STORE(&gate, OPEN);
+  sp_futex_wake(&gate);
+}
+
+/* A safe call that has stayed out of Go holds one of Go's processors. This thread makes a
+ * request in the place of each such task, and its Go side answers as a released one. */
+void sp_release_callers(void) {
+  void *own = sp_goroutine;
+  sp_close_gate();
+  for (SpTask *task = tasks; task; task = (SpTask *)task->mNext) {
+    if (task == sp_task || !task->mKept || task->mReleased) continue;
+    sp_goroutine = (void *)task->mGoroutine;
+    task->mOp = SP_OP_NOTHING;
+    sp_gate_switch(task);
+  }
+  sp_goroutine = own;
+  sp_open_gate(false);
+}
+
+/* Follows sp_close_gate. Each parked task ends now, and each other one when it comes back. */
+void sp_end_tasks(void) {
+  STORE(&gate, ENDED);
+  sp_futex_wake(&gate);
+  for (SpTask *task = tasks; task; task = (SpTask *)task->mNext) {
+    STORE(&task->mWake, SIGNALLED);
+    sp_futex_wake(&task->mWake);
+  }
+  pthread_mutex_unlock(&tasks_lock);
+}
+
+/* As on stock, a thread that is in a call of Haskell when that shuts down does not return. */
+void sp_end_thread(void) {
+  STORE(&sp_task->mCallsOut, 0);
+  if (sp_task->mJob) __builtin_longjmp(job_ends, 1);
+  pthread_exit(NULL);
+}
+
+/* Reports the foreign calls that hs_exit found under way, and interrupts those that allow it. */
+bool sp_calls_remain(void) {
+  bool any = false;
+  pthread_mutex_lock(&tasks_lock);
+  for (SpTask *task = tasks; task; task = (SpTask *)task->mNext) {
+    if (!LOAD(&task->mCallsOut)) continue;
+    any = true;
+    if (task->mInterruptible) tgkill(getpid(), task->mThread, SIGPIPE);
+  }
+  pthread_mutex_unlock(&tasks_lock);
+  return any;
 }

@@ -27,11 +27,17 @@ StgRegTable *resumeThread(void *token) {
     task->mInGo = 1; /* no fork can be under way while it holds a capability */
   } else {
     machine = sp_resume(reclaimed);
+    if (!machine) sp_end_thread();
   }
   return (StgRegTable *)machine->mR;
 }
 
-Capability *rts_lock(void) { return (Capability *)sp_lock(); }
+Capability *rts_lock(void) {
+  SpMachine *machine = sp_lock();
+  if (machine) return (Capability *)machine;
+  errorBelch("Haskell was entered after hs_exit");
+  stg_exit(EXIT_FAILURE);
+}
 
 void rts_unlock(Capability *cap) {
   (void)cap;

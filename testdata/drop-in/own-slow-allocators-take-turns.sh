@@ -1,0 +1,1 @@
+"$PROG" +RTS -s 2>report && grep "Turns that the clock ended" report

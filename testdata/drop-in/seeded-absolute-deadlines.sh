@@ -1,0 +1,1 @@
+"$PROG" && "$PROG" +RTS --seed=1

@@ -1,0 +1,1 @@
+"$PROG" +RTS -K1m
