@@ -140,7 +140,7 @@ func (t *Task) run(next *abi.TSO) {
 		switch {
 		case c.Mode.Has(abi.ModeObserved):
 			code = c.answerObserved(request)
-		case request.Primop && !c.charge():
+		case request.counts(c) && !c.charge():
 			c.PushRepeat()
 			code = c.Checkpoint()
 		default:
@@ -149,8 +149,11 @@ func (t *Task) run(next *abi.TSO) {
 	}
 }
 
-// charge counts a primop on the logical clock, and reports whether it may go ahead. Other
-// requests may be due to a poke, so they are not counted.
+// counts says whether the logical clock does. A request that is no primop may be due to a
+// poke. Even with Cmm's help a free one can arrive, when it is made again after a stop.
+func (r *Request) counts(c *Cap) bool { return r.Primop && (r.Free == nil || !r.Free(c)) }
+
+// charge counts a primop on the logical clock, and reports whether it may go ahead.
 func (c *Cap) charge() bool {
 	c.Budget--
 	return c.Budget >= 0 && c.Asked() == 0
@@ -163,7 +166,7 @@ func (c *Cap) answerObserved(request *Request) abi.Addr {
 	}
 	point := points && request.Point
 	switch {
-	case !request.Primop, !point && request.Free != nil && request.Free(c):
+	case !point && !request.counts(c):
 	case !c.charge():
 		c.PushRepeat()
 		return c.Checkpoint()
