@@ -64,7 +64,7 @@ func (c *Cap) waitForMVar(m *abi.MVar, state abi.State, value abi.Closure) abi.A
 		m.Lock.Release()
 		return c.refused()
 	}
-	heap.Store(&c.Local, t.Closure(), &t.Value, value)
+	heap.StoreInThread(&c.Local, t, &t.Value, value)
 	c.Enqueue(m.Closure(), &m.Waiters, t)
 	if state == abi.ReadingMVar {
 		// Readers get the next value whoever else is waiting.
@@ -96,7 +96,7 @@ func (c *Cap) put(m *abi.MVar, value abi.Closure) {
 	for m.Waiters != nil && value != 0 {
 		t := m.Waiters
 		c.Dequeue(m.Closure(), &m.Waiters, t)
-		heap.Store(&c.Local, t.Closure(), &t.Value, value)
+		heap.StoreInThread(&c.Local, t, &t.Value, value)
 		if t.State == abi.TakingMVar {
 			m.Taker, value = t.ID(), 0
 		}

@@ -28,6 +28,9 @@ func (c *Cap) Rerun() abi.Addr {
 // CommitHeldUp reports that the running thread must let another's transaction commit first.
 func (c *Cap) CommitHeldUp() bool { return c.shared.privileged.holdsUp(c.TSO) }
 
+// MayHoldUp is the usual answer to that, and small enough to be inlined.
+func (c *Cap) MayHoldUp() bool { return c.shared.privileged.holder.Load() != nil }
+
 // SliceEnds is for a thread in a transaction that has just been unloaded at the end of a slice.
 func (c *Cap) SliceEnds(t *abi.TSO) {
 	c.shared.privileged.spend(t)

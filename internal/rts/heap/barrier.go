@@ -36,6 +36,22 @@ func Store[P Pointer](l *Local, owner abi.Closure, field *P, value P) {
 	}
 }
 
+// StoreValue is Store for a TVar's value, and StoreInThread for a field of a thread. They are
+// hot enough for the general test of the owner to show.
+func (l *Local) StoreValue(v *abi.TVar, value abi.Closure) {
+	v.Value = value
+	if v.Info == abi.Sym.TVarClean {
+		l.wroteOld(v.Closure())
+	}
+}
+
+func StoreInThread[P Pointer](l *Local, t *abi.TSO, field *P, value P) {
+	*field = value
+	if !t.Dirty {
+		l.wroteOld(t.Closure())
+	}
+}
+
 // Swap replaces what a black hole points to, if that is still old.
 func (l *Local) Swap(hole, old, value abi.Closure) bool {
 	swapped := hole.Field(0).CAS(abi.Addr(old), abi.Addr(value))

@@ -51,7 +51,7 @@ func (c *Cap) Yield() abi.Addr {
 
 // CommitInTurn commits the running thread's transaction, unless another must go first.
 func (c *Cap) CommitInTurn() abi.Addr {
-	if c.CommitHeldUp() {
+	if c.MayHoldUp() && c.CommitHeldUp() {
 		c.PushRepeat()
 		return c.Yield()
 	}

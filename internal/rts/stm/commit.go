@@ -103,7 +103,7 @@ func Commit(l *heap.Local, log *abi.Log, woken []*abi.TSO) (_ []*abi.TSO, ok boo
 	}
 	for _, e := range entries {
 		if v := e.TVar; e.New != e.Old {
-			heap.Store(l, v.Closure(), &v.Value, e.New)
+			l.StoreValue(v, e.New)
 			if v.Watches != nil {
 				woken = detachWatches(v, woken)
 			}

@@ -134,6 +134,6 @@ func (c *Context) Dequeue(owner abi.Closure, head **abi.TSO, t *abi.TSO) {
 }
 
 func (c *Context) link(before, after *abi.TSO) {
-	heap.Store(&c.Local, after.Closure(), &after.Prev, before)
-	heap.Store(&c.Local, before.Closure(), &before.Next, after)
+	heap.StoreInThread(&c.Local, after, &after.Prev, before)
+	heap.StoreInThread(&c.Local, before, &before.Next, after)
 }
