@@ -74,6 +74,7 @@ bench-pauses:
 
 # Compares GHC on Spindle with GHC on its own runtime.
 bench-ghc:
+	@mkdir -p build/bench
 	go build -o build/spindle ./cmd/spindle
 	$(WITH_GHC) go run ./internal/bench/driver ghc $(ARGS)
 
