@@ -25,6 +25,7 @@ extern PER_THREAD void *sp_goroutine __asm__("runtime.tlsg");
 extern SpShared sp_shared;
 extern RtsConfig sp_config;
 extern const int sp_threaded;
+void *sp_open_library(const char *name);
 extern const SpProbed sp_probed;
 extern uint32_t sp_vector_bytes;
 extern bool keepCAFs;

@@ -1,5 +1,6 @@
 /* All that depends on -threaded or on the patch release of GHC. It is compiled where it is
  * used, even if the rest of the runtime is prebuilt. */
+#include <dlfcn.h>
 #include <stdbool.h>
 
 const int sp_threaded = SPINDLE_THREADED;
@@ -9,3 +10,7 @@ const struct {
   const char *version;
   bool narrow_wrapper_arguments, large_arrays_pinned, breakpoint_units;
 } sp_probed = {SPINDLE_PROBED};
+
+/* A static link warns of dlopen, and for that gold reads the line table of the object that calls
+ * it. It can crash on Go's, so the call is here. */
+void *sp_open_library(const char *name) { return dlopen(name, RTLD_LAZY); }

@@ -28,7 +28,7 @@ static void *open_through_script(const char *complaint) {
   for (bool listing = false; script && !handle; fgetc(script)) {
     int found = fscanf(script, "%4095[^ \t\r\n(),\"]", word);
     if (found == EOF) break;
-    if (found == 1 && listing && strstr(word, ".so")) handle = dlopen(word, RTLD_LAZY);
+    if (found == 1 && listing && strstr(word, ".so")) handle = sp_open_library(word);
     listing |= found == 1 && (strcmp(word, "GROUP") == 0 || strcmp(word, "INPUT") == 0);
   }
   if (script) fclose(script);
@@ -38,7 +38,7 @@ static void *open_through_script(const char *complaint) {
 
 /* Returns a handle, or null and a message that the caller frees. */
 void *loadNativeObj(pathchar *name, char **complaint) {
-  void *handle = dlopen(name, RTLD_LAZY);
+  void *handle = sp_open_library(name);
   if (!handle) {
     const char *reason = dlerror();
     char *copy = strcpy(sp_malloc(strlen(reason) + 1), reason);
