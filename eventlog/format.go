@@ -53,6 +53,10 @@ const (
 	TimeSample        Type = 167 // capability u32, tick u64, depth u8, cost centres u32, innermost first
 	TimeProfileBegin  Type = 168 // nanoseconds of a tick u64
 	UserBinaryMessage Type = 181 // bytes
+	MarkBegin         Type = 200 //
+	MarkEnd           Type = 201 // objects marked u32, which Spindle does not count
+	SweepBegin        Type = 204 //
+	SweepEnd          Type = 205 //
 )
 
 // Statuses of StopThread. A thread that blocks has StopBlocked plus its number in
@@ -103,6 +107,8 @@ var Written = []Declaration{
 	{GCIdle, 0, "GC idle"}, {GCWork, 0, "GC working"}, {GCDone, 0, "GC done"}, {GCGlobalSync, 0, "Synchronise stop-the-world GC"},
 	{HeapInfo, 38, "Heap static parameters"}, {HeapCostCentre, Variable, "Cost center definition"},
 	{TimeSample, Variable, "Time profile cost-centre stack"}, {TimeProfileBegin, 8, "Start of a time profile"},
+	{MarkBegin, 0, "Begin concurrent mark phase"}, {MarkEnd, 4, "End concurrent mark phase"},
+	{SweepBegin, 0, "Begin concurrent sweep"}, {SweepEnd, 0, "End concurrent sweep"},
 }
 
 // The markers that frame a file.

@@ -140,7 +140,7 @@ func (m *Image) defineObjects(s *abi.Symbols) {
 	define(abi.Thunk, Fields(2, 0), &s.Apply2Thunk)
 	define(abi.ByteArray, 0, &s.ByteArray, &s.UnpinnedByteArray)
 	define(abi.Prim, layoutOf[abi.Compact](), &s.Compact)
-	define(abi.WeakType, Fields(1, 3), &s.Weak)
+	define(abi.WeakType, Fields(1, 3), &s.Weak, &s.DoubtedWeak)
 	define(abi.Prim, layoutOf[abi.CFinalizer](), &s.CFinalizer)
 	define(abi.Prim, Fields(0, 1), &s.StableName)
 	define(abi.LogType, layoutOf[abi.Log](), &s.Log)

@@ -79,6 +79,9 @@ func (w *World) Roots(visitor func(int) gc.Visitor, _ bool) {
 	}
 }
 
+// OldRoots is part of gc.World. Roots leaves none out.
+func (w *World) OldRoots(gc.Visitor, int, bool) int { return 0 }
+
 // Traced is part of gc.World.
 func (w *World) Traced(*gc.Collector) {}
 
@@ -117,6 +120,9 @@ func (w *World) Minor() *gc.Outcome { return w.Collect(gc.Plan{}) }
 
 // Major runs a major collection.
 func (w *World) Major() *gc.Outcome { return w.Collect(gc.Plan{Major: true}) }
+
+// Step runs a minor collection and that much of a cycle, which it begins if need be.
+func (w *World) Step(work gc.Work) *gc.Outcome { return w.Collect(gc.Plan{Begin: true, Work: work}) }
 
 // Tenure runs a minor collection that leaves everything old.
 func (w *World) Tenure() *gc.Outcome { return w.Collect(gc.Plan{Tenure: true}) }

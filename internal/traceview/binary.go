@@ -25,6 +25,7 @@ var plainKinds = [...]event.Kind{
 	eventlog.RequestSeqGC: event.CollectionRequested, eventlog.RequestParGC: event.CollectionRequested,
 	eventlog.TaskCreate: event.WorkerStarts, eventlog.TaskDelete: event.WorkerEnds,
 	eventlog.ConcurrentSyncBegin: event.SyncStarts, eventlog.ConcurrentSyncEnd: event.SyncEnds,
+	eventlog.MarkBegin: event.MarkingStarts,
 }
 
 func (s *Summary) readEventlog(file io.ReaderAt) error {
@@ -73,6 +74,8 @@ func (s *Summary) translate(in *eventlog.Event, e *event.Event) {
 		e.Kind, e.N = event.Capabilities, uint64(in.Subject())
 	case eventlog.GCStats:
 		e.Kind, e.N = event.CollectionThreads, uint64(in.Collection().Threads)
+	case eventlog.MarkEnd:
+		e.Kind = event.MarkingEnds
 	case eventlog.HeapSize:
 		e.Kind, e.N = event.HeapSize, in.Bytes()
 	case eventlog.HeapLive:

@@ -23,12 +23,26 @@ type collections struct {
 	total, parallel uint64
 	pauses          histogram
 	paused          uint64
-	syncing         bool
-	syncStart       uint64
-	syncs           histogram
+	syncs, markings spans
 
 	oversized uint64
 	worst     turnout
+}
+
+// spans has the lengths of something that begins and ends.
+type spans struct {
+	histogram
+	open  bool
+	start uint64
+}
+
+func (s *spans) begin(time uint64) { s.open, s.start = true, time }
+
+func (s *spans) end(time uint64) {
+	if s.open {
+		s.add(elapsed(s.start, time))
+	}
+	s.open = false
 }
 
 // turnout compares the capabilities in a collection with those that had work.
@@ -49,12 +63,13 @@ func (s *Summary) collect(e *event.Event) {
 	case e.Kind == event.CollectionThreads:
 		k.latest.reported = e.N
 	case e.Kind == event.SyncStarts:
-		k.syncing, k.syncStart = true, e.Time
+		k.syncs.begin(e.Time)
 	case e.Kind == event.SyncEnds:
-		if k.syncing {
-			k.syncs.add(elapsed(k.syncStart, e.Time))
-		}
-		k.syncing = false
+		k.syncs.end(e.Time)
+	case e.Kind == event.MarkingStarts:
+		k.markings.begin(e.Time)
+	case e.Kind == event.MarkingEnds:
+		k.markings.end(e.Time)
 	case e.Cap == event.NoCap:
 	case e.Kind == event.CollectionRequested:
 		if !k.open || k.latest.started == 0 {

@@ -55,7 +55,9 @@ func (s *Summary) printOverview(w io.Writer) {
 	row(k.total > 0, "Collections", "%d, of which %d parallel", k.total, k.parallel)
 	row(k.total == 0, "Collections", "none in the log (-lg or -Ds records them)")
 	pauses("Pauses", &k.pauses)
-	pauses("Mark syncs", &k.syncs)
+	pauses("Mark syncs", &k.syncs.histogram)
+	row(s.timed && k.markings.n > 0, "Marking", "%s while the program ran, p50 %s, max %s",
+		count(k.markings.n, "phase"), duration(k.markings.percentile(50)), duration(k.markings.max))
 	row(s.peakHeap > 0, "Heap", "at most %.1f MB, with %.1f MB live", float64(s.peakHeap)/1e6, float64(s.peakLive)/1e6)
 	row(s.markers+s.messages > 0, "User events", "%s, %s", count(s.markers, "marker"), count(s.messages, "message"))
 }

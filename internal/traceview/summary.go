@@ -82,7 +82,8 @@ func (s *Summary) add(e *event.Event) {
 		s.label(e.Thread, e.Text)
 	case event.WaitsOnMVar:
 		s.waits.block(e.Thread, object{kind: oneMVar, id: e.N, epoch: s.collections.epoch}, e.Time, "")
-	case event.CollectionRequested, event.CollectionStarts, event.CollectionEnds, event.CollectionThreads, event.SyncStarts, event.SyncEnds:
+	case event.CollectionRequested, event.CollectionStarts, event.CollectionEnds, event.CollectionThreads, event.SyncStarts, event.SyncEnds,
+		event.MarkingStarts, event.MarkingEnds:
 		s.collect(e)
 	case event.WorkerStarts:
 		w := &s.workers

@@ -29,6 +29,14 @@ func verifyFlags() []string {
 	return []string{"-DS", "-A32k"}
 }
 
+// cycleFlags keep a cycle of the old space under way throughout.
+func cycleFlags(others ...string) []string {
+	if *onStock {
+		return others
+	}
+	return append(others, "--major-gc=stress")
+}
+
 func variantsOf(name string) []variant {
 	var variants []variant
 	if !slices.Contains(unthreadedOnly, name) {
@@ -38,8 +46,9 @@ func variantsOf(name string) []variant {
 				variants = append(variants, variant{"verify" + n, true, append([]string{"-N" + n}, verifyFlags()...)})
 			}
 		}
+		variants = append(variants, variant{"cycles", true, cycleFlags(append(verifyFlags(), "-N2")...)})
 	} else {
-		variants = append(variants, variant{"verify", false, verifyFlags()})
+		variants = append(variants, variant{"verify", false, verifyFlags()}, variant{"cycles", false, cycleFlags(verifyFlags()...)})
 	}
 	if !slices.Contains(threadedOnly, name) {
 		variants = append(variants, variant{"unthreaded", false, nil})

@@ -119,6 +119,25 @@ func TestToolsAgreeOnCollections(t *testing.T) {
 	})
 }
 
+func TestToolsAgreeOnCycles(t *testing.T) {
+	recorded(t, func(t *testing.T, s subject, stem string) {
+		o := s.succeed(t, "", "-l -A16k --major-gc=stress -s -po"+stem)
+		complete, err := strconv.Atoi(regexp.MustCompile(`CYCLES: (\d+) complete`).FindStringSubmatch(o.stderr)[1])
+		require.NoError(t, err)
+		require.NotZero(t, complete)
+		shown := checkEventlog(t, stem+".eventlog")
+		for _, event := range []string{"concurrent sweep began", "concurrent sweep ended"} {
+			assert.Equal(t, complete, strings.Count(shown, event), event)
+		}
+
+		summary, err := traceview.Read(strings.NewReader(readFile(t, stem+".eventlog")), nil)
+		require.NoError(t, err)
+		var report strings.Builder
+		require.NoError(t, summary.Print(&report))
+		assert.Regexp(t, `Marking +`+strconv.Itoa(strings.Count(shown, "concurrent mark began"))+` phase`, report.String())
+	})
+}
+
 func TestEachProcessHasItsOwnFiles(t *testing.T) {
 	inBothWays(t, load(t, "tickets", "ForkHp"), func(t *testing.T, s subject) {
 		dir := t.TempDir()

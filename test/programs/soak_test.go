@@ -49,7 +49,7 @@ func TestSoak(t *testing.T) {
 // soak runs a program count times at -N2 and at -N8, each up to its first failure.
 func soak(t *testing.T, p *program.Program, count int) {
 	t.Parallel()
-	nurseries := [][]string{{"-A32k"}, verifyFlags(), {"-A16k"}, {"-A128k"}}
+	nurseries := [][]string{cycleFlags("-A32k"), cycleFlags(verifyFlags()...), cycleFlags("-A16k"), {"-A128k"}}
 	for _, caps := range []string{"N2", "N8"} {
 		t.Run(caps, func(t *testing.T) {
 			for i := range count {

@@ -43,7 +43,11 @@ func (f Frame) SkipPlain() Frame {
 		if Type(*(info - infoType).Uint32()) != RetSmall {
 			return f
 		}
-		f += Word + Frame(*(info - infoLayout).Byte()&(1<<BitmapShift-1))*Word
+		// In a recursion the next frame is the same, and need not wait for the size to be loaded.
+		size := Word + Frame(*(info - infoLayout).Byte()&(1<<BitmapShift-1))*Word
+		for f += size; Addr(f).Load() == info; {
+			f += size
+		}
 	}
 }
 

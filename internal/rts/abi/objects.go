@@ -100,6 +100,9 @@ type TSO struct {
 // TSOIDOffset is where C finds a thread's id.
 const TSOIDOffset = unsafe.Offsetof(TSO{}.fixed) + unsafe.Offsetof(TSO{}.fixed.id)
 
+// TSOStateOffset is where its state is.
+const TSOStateOffset = unsafe.Offsetof(TSO{}.State)
+
 // AllocCounter counts down in bytes. While the thread runs it is offset by the
 // heap pointer; see Note [The slice descriptor].
 func (t *TSO) AllocCounter() *int64 { return &t.fixed.allocCounter }

@@ -19,6 +19,7 @@ type Symbols struct {
 	Apply2Thunk     Info `sym:"stg_ap_2_upd_info"`
 	ByteArray       Info `sym:"stg_ARR_WORDS_info"`
 	Weak            Info `sym:"stg_WEAK_info"`
+	DoubtedWeak     Info `sym:"sp_DOUBTED_WEAK_info"`
 	CFinalizer      Info `sym:"stg_C_FINALIZER_LIST_info"`
 	StableName      Info `sym:"stg_STABLE_NAME_info"`
 	Log             Info `sym:"sp_LOG_info"`

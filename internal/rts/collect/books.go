@@ -1,6 +1,8 @@
 package collect
 
 import (
+	"time"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/conc"
@@ -17,10 +19,13 @@ type books struct {
 	details   [stats.GCDetailsSize]byte
 	event     observe.Collection
 	census    gc.Walker
+	timed     bool
 
 	mu    host.Mutex
 	stats *stats.Recorder
 }
+
+var phases = [...]stats.Phase{gc.Resting: stats.Resting, gc.Marking: stats.Marking, gc.Sweeping: stats.Sweeping}
 
 // Now is the time for statistics.
 func Now() stats.Times { return stats.Times{CPU: host.ProcessCPU(), Elapsed: host.Elapsed()} }
@@ -40,10 +45,14 @@ func (d *Driver) InUse() abi.Addr {
 // Live is the bytes that the last collection kept.
 func (d *Driver) Live() uint64 { return d.books.report.Live }
 
-func (d *Driver) timed() bool { return d.set.Options.Stats != stats.None || d.DoneHook != 0 }
+func (b *books) beginStep() {
+	if b.timed {
+		b.report.StepStart = Now()
+	}
+}
 
 func (d *Driver) openBooks(c *capability.Cap) {
-	if d.timed() {
+	if d.books.timed = d.set.Options.Stats != stats.None || d.DoneHook != 0; d.books.timed {
 		d.books.report.Start = Now()
 	}
 	// The request says who leads, which is known only once the world has stopped.
@@ -52,19 +61,24 @@ func (d *Driver) openBooks(c *capability.Cap) {
 }
 
 // closeBooks takes the memory that was in use before the nurseries were renewed.
-func (d *Driver) closeBooks(t *capability.Task, plan gc.Plan, outcome *gc.Outcome, inUse abi.Addr) {
+func (d *Driver) closeBooks(t *capability.Task, kind Kind, outcome *gc.Outcome, inUse abi.Addr) {
 	b, h, allocated := &d.books, d.set.Collector.Heap, d.set.Allocated()
 	large, regions := h.Large.Occupied()+h.Pinned.Occupied(), d.set.Collector.Regions.Bytes()
 	occupied := large + regions + h.Old.Occupied() + outcome.Aged
 	b.report = stats.Collection{
-		Major: plan.Major, Threads: outcome.Threads, Allocated: allocated - b.allocated,
+		Major: outcome.Complete, Asked: kind == Minor || kind == Major, Threads: outcome.Threads, Allocated: allocated - b.allocated,
 		Copied: uint64(outcome.Copied), MaxCopiedByOne: uint64(outcome.MostCopiedByOne), Live: uint64(outcome.Live),
 		Large: uint64(large), Compact: uint64(regions), Slop: uint64(max(occupied, outcome.Live) - outcome.Live),
 		InUse: uint64(max(inUse, d.InUse())), Sync: b.report.Sync, Start: b.report.Start,
+		Step: outcome.Stepped, StepStart: b.report.StepStart, Before: phases[outcome.Before], After: phases[outcome.After],
 	}
 	b.allocated = allocated
-	if d.timed() {
-		b.report.End = Now()
+	if b.timed {
+		// The process's clock also counts threads that have no part in the pause, such as the pager.
+		r := &b.report
+		r.End = Now()
+		r.End.CPU = min(r.End.CPU, r.Start.CPU+(r.End.Elapsed-r.Start.Elapsed)*time.Duration(max(outcome.Threads, outcome.Markers)))
+		r.StepStart.CPU = min(r.StepStart.CPU, r.Start.CPU+(r.StepStart.Elapsed-r.Start.Elapsed)*time.Duration(outcome.Threads))
 	}
 	d.WithStats(func(r *stats.Recorder) {
 		r.Collected(&b.report)

@@ -33,6 +33,7 @@ type Driver struct {
 	count    uint64
 	pager    *host.Pager // once its thread has been started
 	limit    heapLimit
+	idle     idleState
 	books    books
 }
 
@@ -41,9 +42,10 @@ func New(set *capability.Set, threads *conc.Shared, reporter *diagnose.Reporter,
 	return &Driver{set: set, threads: threads, reporter: reporter, sampler: sampler, monitor: m}
 }
 
-// AfterFork forgets the pager's thread and the parent's statistics.
+// AfterFork forgets the pager's thread, the watch on pages and the parent's statistics.
 func (d *Driver) AfterFork() {
 	d.pager, d.set.Collector.Heap.Old.Pager = nil, nil
+	d.set.Collector.AfterFork()
 	d.WithStats(func(r *stats.Recorder) { r.Reset(Now()) })
 }
 
@@ -54,31 +56,33 @@ const (
 	// AnyMinor is content with one that another task starts meanwhile.
 	AnyMinor Kind = iota
 	Minor
+	// Major collects the whole heap before it returns.
 	Major
-)
-
-const (
-	// IdleShare bounds idle collections to this fraction of the time.
-	IdleShare = 100
-	// A major collection of less than cheapMajor bytes may be repeated at every pause.
-	cheapMajor = 4 << 20
+	// idleStart starts a major collection or cycle in a program that is waiting, and idleStep goes on with it.
+	idleStart
+	idleStep
 )
 
 // Collect collects the heap. The task holds a capability with no thread loaded.
 func (d *Driver) Collect(t *capability.Task, kind Kind) {
-	c, report, asked := conc.Of(t.Cap), &d.books.report, host.Elapsed()
+	for d.pause(t, kind) {
+		kind = AnyMinor
+	}
+}
+
+// pause runs one collection, and reports whether a limit needs another at once.
+func (d *Driver) pause(t *capability.Task, kind Kind) (again bool) {
+	c, asked := conc.Of(t.Cap), host.Elapsed()
 	if kind != AnyMinor {
 		t.StopWorld()
 	} else if !t.TryStopWorld() {
-		return
+		return false
 	}
-	report.Sync = host.Elapsed() - asked
+	d.books.report.Sync = host.Elapsed() - asked
 	d.sampler.SetCollecting(true)
 	outcome := d.collectStopped(t, kind)
 	d.sampler.SetCollecting(false)
-	if report.Major && report.Live > cheapMajor {
-		d.monitor.PutOffIdleCollection((host.Elapsed() - asked) * IdleShare)
-	}
+	d.paceIdleness(kind, outcome, host.Elapsed()-asked)
 	d.set.Clock.Collected(t.Cap)
 	d.reporter.Deadlocked(outcome.Deadlocked)
 	for _, stuck := range outcome.Deadlocked {
@@ -86,15 +90,10 @@ func (d *Driver) Collect(t *capability.Task, kind Kind) {
 	}
 	startFinalizers(t.Cap, outcome.Finalizers)
 	d.checkHeapLimit(c)
+	again = d.policy.Pressed()
 	t.StartWorld()
 	runCFinalizers(t, outcome.CFinalizers)
-}
-
-// CollectIdle runs finalizers and finds deadlocks in a program that is waiting.
-func (d *Driver) CollectIdle(t *capability.Task) {
-	d.set.Taint("a collection started while the program was idle")
-	d.Collect(t, Major)
-	d.monitor.PutOffIdleCollection(d.set.Options.IdleGCWait)
+	return again
 }
 
 // Finish runs all C finalizers, those of dead objects first. The last collection is a major
@@ -114,8 +113,10 @@ func (d *Driver) collectStopped(t *capability.Task, kind Kind) *gc.Outcome {
 	d.ReloadOptions()
 	d.openBooks(c)
 	c.ClaimRan()
-	plan := d.policy.Next(collector.Heap, kind == Major)
-	plan.Helpers, plan.Leader = d.helpers(plan), c.No
+	plan := d.policy.Next(collector.Heap, d.reasonFor(kind))
+	plan.Helpers, plan.Leader = d.helpers(plan.Major), c.No
+	// With one busy capability a cycle takes the same steps in every run, as it does with no other.
+	plan.Markers = min(d.helpers(true), d.allocating()-1)
 	plan.Spread = plan.Spread && plan.Helpers > 0
 	outcome := collector.Collect(d.roots(), plan)
 	d.count++
@@ -126,27 +127,42 @@ func (d *Driver) collectStopped(t *capability.Task, kind Kind) *gc.Outcome {
 	}
 	inUse := d.InUse()
 	d.renewNurseries(plan, outcome)
-	if abi.Profiled && has.Eras && plan.Major && o.AdvanceEras && abi.Sym.UserEra.Load() > 0 {
+	if abi.Profiled && has.Eras && outcome.Complete && o.AdvanceEras && abi.Sym.UserEra.Load() > 0 {
 		abi.Sym.UserEra.Store(abi.Sym.UserEra.Load() + 1)
 	}
 	d.tendGo(t, plan)
 	d.fitPager(t)
-	d.closeBooks(t, plan, outcome, inUse)
+	d.closeBooks(t, kind, outcome, inUse)
 	return outcome
 }
 
-func (d *Driver) renewNurseries(plan gc.Plan, outcome *gc.Outcome) {
-	h, allocating := d.set.Collector.Heap, 0
+func (d *Driver) reasonFor(kind Kind) gc.Reason {
+	switch {
+	case kind == Major:
+		return gc.ForMajor
+	case kind == idleStart, kind == idleStep && d.idle.phase != gc.Resting:
+		return gc.ForIdleness
+	}
+	return gc.ForRoom
+}
+
+// allocating counts the capabilities that have done much since the last collection. It is at least one.
+func (d *Driver) allocating() (n int) {
 	for _, c := range d.set.All() {
 		if c.NurseryUsed() > c.NurserySize/8 {
-			allocating++
+			n++
 		}
 	}
-	allocating = max(allocating, 1)
+	return max(n, 1)
+}
+
+func (d *Driver) renewNurseries(plan gc.Plan, outcome *gc.Outcome) {
+	h, allocating := d.set.Collector.Heap, d.allocating()
+	d.findSoftLimit(outcome)
 	d.policy.Learn(h, plan, outcome, allocating)
 	h.FixedBudget.Store(int64(d.policy.Budget()) * int64(allocating))
 	for _, c := range d.set.All() {
-		c.ResetNursery(d.policy.Nursery())
+		c.ResetNursery(min(d.policy.Nursery(), c.MostNursery))
 		c.Queue.Age()
 		c.Dismiss(abi.WantsCollection)
 		c.SetLimit(0)
@@ -154,9 +170,9 @@ func (d *Driver) renewNurseries(plan gc.Plan, outcome *gc.Outcome) {
 }
 
 // helpers is the most threads that may join a collection.
-func (d *Driver) helpers(plan gc.Plan) int {
+func (d *Driver) helpers(major bool) int {
 	o := d.set.Options
-	if !o.ParallelGC || !plan.Major && o.ParallelGCGeneration > 0 {
+	if !o.ParallelGC || !major && o.ParallelGCGeneration > 0 {
 		return 0
 	}
 	threads := min(len(d.set.Enabled()), d.set.World.Processors())
@@ -179,7 +195,7 @@ func (d *Driver) tendGo(t *capability.Task, plan gc.Plan) {
 func (d *Driver) fitPager(t *capability.Task) {
 	old := &d.set.Collector.Heap.Old
 	old.Pager = nil
-	if !old.WantsPager() || d.set.Placement != nil || len(d.set.Enabled()) >= host.Processors() {
+	if !old.WantsPager() || d.policy.Cramped() || d.set.Placement != nil || len(d.set.Enabled()) >= host.Processors() {
 		return
 	}
 	if d.pager == nil {

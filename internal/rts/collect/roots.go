@@ -16,6 +16,13 @@ func (r *roots) Roots(visitor func(int) gc.Visitor, major bool) {
 	r.set.TaskRoots(visitor(-1))
 }
 
+func (r *roots) OldRoots(v gc.Visitor, n int, restart bool) (visited int) {
+	for _, c := range r.set.All() {
+		visited += c.Queue.OldRoots(v, n-visited, restart)
+	}
+	return visited
+}
+
 func (r *roots) Traced(collector *gc.Collector) {
 	for _, c := range r.set.All() {
 		conc.Of(c).PruneSparks(collector)

@@ -13,21 +13,32 @@ import (
 // that would each trace all its static closures for nothing.
 const defaultMinOld = 4 << 20
 
-const defaultLeeway = 64 << 20
-
 // Configure acts on the set's options.
 func (d *Driver) Configure(recorder *stats.Recorder) {
 	d.books.stats = recorder
 	d.setPolicy(d.set.Options)
+	d.policy.Suggest(0, abi.Addr(d.set.Options.Capabilities))
+	if d.policy.MaxHeap != 0 {
+		d.set.Collector.Heap.Headroom = d.policy.MaxHeap
+	}
+	if d.set.Options.Seeded() {
+		d.set.Collector.WatchArrays(0) // it changes the order of the trace, and depends on the system
+	}
+	d.set.Collector.BeforeStep = d.books.beginStep
 	d.set.Collector.Heap.FixedBudget.Store(int64(d.policy.Budget()))
 }
 
 func (d *Driver) setPolicy(o *flags.Options) {
 	p := &d.policy
-	p.FixedBudget, p.MaxHeap, p.OldFactor = abi.Addr(o.LargeAllocLimit), abi.Addr(o.MaxHeap), o.OldFactor
+	p.FixedBudget, p.MaxHeap = abi.Addr(o.LargeAllocLimit), abi.Addr(o.MaxHeap)
+	p.Suggested, p.SuggestGoal = abi.Addr(o.SuggestedHeap), o.AutoHeap
 	p.AlwaysMajor, p.Verifying = o.Generations == 1, o.Verify
-	if p.Leeway = defaultLeeway; o.OldFactorSet {
-		p.Leeway = 0
+	p.Majors = [...]gc.Majors{flags.MajorsBySize: gc.BySize, flags.MajorsWhole: gc.AlwaysWhole, flags.MajorsStress: gc.AlwaysInCycle}[o.Majors]
+	if o.OldFactorSet {
+		p.OldFactor = max(o.OldFactor, 1)
+	}
+	if o.SoftLimitSet {
+		p.SoftLimit = abi.Addr(o.SoftLimit)
 	}
 	if o.NurserySet {
 		p.FixedNursery = abi.Addr(o.Nursery)
@@ -35,8 +46,24 @@ func (d *Driver) setPolicy(o *flags.Options) {
 	if p.MinOld = defaultMinOld; o.MinOldSet {
 		p.MinOld = abi.Addr(o.MinOld)
 	}
-	if p.MinOld = max(p.MinOld, abi.Addr(o.SuggestedHeap)/2); p.MaxHeap != 0 {
-		p.MinOld = min(p.MinOld, p.MaxHeap/2)
+	p.MinOld = max(p.MinOld, p.Suggested/2)
+	for _, limit := range [...]abi.Addr{p.MaxHeap, p.SoftLimit} {
+		if limit != 0 {
+			p.MinOld = min(p.MinOld, limit/2)
+		}
+	}
+}
+
+// findSoftLimit reads the limit of the container, once the heap is large enough for it to matter.
+func (d *Driver) findSoftLimit(outcome *gc.Outcome) {
+	// The rest of the limit is for the executable, for C, and for the kernel.
+	const worthAsking, others = 4 << 20, 8 << 20
+	if o := d.set.Options; d.limit.asked || outcome.Live < worthAsking || o.SoftLimitSet || o.MaxHeap != 0 || o.Seeded() {
+		return
+	}
+	d.limit.asked = true
+	if limit := abi.Addr(host.MemoryLimit(host.ReadFile)); limit != 0 {
+		d.policy.SoftLimit = max(limit-limit/10, 2*others) - others
 	}
 }
 
@@ -51,7 +78,7 @@ func (d *Driver) ReloadOptions() {
 
 // Nursery returns the size of a new one, and the most that it can grow to.
 func (d *Driver) Nursery() (size, limit abi.Addr) {
-	return d.policy.Nursery(), max(d.policy.FixedNursery, gc.MaxNursery)
+	return d.policy.Nursery(), d.policy.MostNursery(abi.Addr(d.set.Options.Capabilities))
 }
 
 type heapLimit struct {
@@ -59,6 +86,8 @@ type heapLimit struct {
 	mainThread abi.Addr
 	// graceEnd is how much may be allocated before HeapOverflow is thrown again.
 	graceEnd uint64
+	// asked says that the cgroup has been read.
+	asked bool
 }
 
 // SetMainThread names the thread that gets HeapOverflow, by a weak pointer.
@@ -67,10 +96,10 @@ func (d *Driver) SetMainThread(weak abi.Closure) {
 	d.limit.mainThread = d.set.Collector.NewStablePointer(weak)
 }
 
-// checkHeapLimit throws HeapOverflow to the main thread if live data exceeds -M.
+// checkHeapLimit throws HeapOverflow to the main thread if the heap cannot be kept within -M.
 func (d *Driver) checkHeapLimit(c *conc.Cap) {
 	o, b := d.set.Options, &d.books
-	if o.MaxHeap == 0 || !b.report.Major || b.report.Live <= o.MaxHeap || b.allocated < d.limit.graceEnd {
+	if !d.policy.Exhausted() || b.allocated < d.limit.graceEnd {
 		return
 	}
 	d.limit.graceEnd = b.allocated + o.HeapGrace

@@ -33,7 +33,7 @@ type table struct {
 }
 
 const (
-	granule     = 1 << heap.GranuleShift
+	granule     = 2 * abi.Word
 	stretchSize = 64 * granule
 	// oddWord is set in an entry whose object starts in the middle of the granule.
 	oddWord = 1

@@ -107,6 +107,13 @@ func (r *Region) Mark() {
 // Marked reports whether the current major collection has reached the region.
 func (r *Region) Marked() bool { return r.marked.Load() }
 
+// Unmark undoes a marking that is given up.
+func (s *Space) Unmark() {
+	for _, r := range s.regions {
+		r.marked.Store(false)
+	}
+}
+
 // Sweep ends a major collection, and frees the regions that it did not mark.
 func (s *Space) Sweep() {
 	s.regions = slices.DeleteFunc(s.regions, func(r *Region) bool {

@@ -31,6 +31,9 @@ type Options struct {
 	LargeAllocLimit uint64 // -AL; 0 means the size of the nursery
 	MaxHeap         uint64 // -M; 0 means no limit
 	HeapGrace       uint64 // -Mgrace
+	SoftLimit       uint64 // --soft-heap-limit; 0 means none
+	SoftLimitSet    bool
+	Majors          Majors // --major-gc
 	SuggestedHeap   uint64 // -H<size>
 	AutoHeap        bool   // -H alone
 	MinOld          uint64 // -O
@@ -48,6 +51,7 @@ type Options struct {
 	Squeeze          bool   // cleared by -Z
 
 	IdleGC      bool
+	IdleGCSet   bool          // by -I or -Iw
 	IdleGCDelay time.Duration // -I
 	IdleGCWait  time.Duration // -Iw
 	TimeSlice   time.Duration // -C; 0 means as often as possible, unless Tick is 0 too
@@ -109,6 +113,15 @@ type Options struct {
 	quota              func() int
 	shown              shown
 }
+
+// Majors says how the old generation is collected.
+type Majors uint8
+
+const (
+	MajorsBySize Majors = iota
+	MajorsWhole
+	MajorsStress
+)
 
 // usableProcessors is what a bare -N means.
 func (o *Options) usableProcessors() int {

@@ -3,6 +3,7 @@ package flags
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spindle-rts/spindle/internal/rts/stats"
@@ -50,11 +51,26 @@ var heapFlags = []flag{
 		}},
 	{name: "-AL", value: "<size>", help: "Collect after this much in large objects (default: the nursery's size)",
 		set: func(o *Options, v string) error { return setHeapSize(&o.LargeAllocLimit, v, minNursery) }},
-	{name: "-M", value: "<size>", help: "Raise HeapOverflow when the heap outgrows this (default: no limit)",
+	{name: "-M", value: "<size>", help: "Keep the heap within this, and raise HeapOverflow if it cannot be (default: no limit)",
 		set: func(o *Options, v string) error { return setHeapSize(&o.MaxHeap, v, blockSize) }},
 	{name: "-Mgrace=", value: "<size>", help: "Allocation allowed before HeapOverflow is raised again (default 1m)",
 		set: func(o *Options, v string) error { return setSize(&o.HeapGrace, v, blockSize, maxHeapBytes, 1) }},
-	{name: "-H", value: "[<size>]", help: "Memory the heap may take in order to collect less often",
+	{name: "--soft-heap-limit=", value: "<size>", help: "Collect harder as the heap nears this, but raise nothing; off for none (default without -M: from the cgroup)",
+		set: func(o *Options, v string) error {
+			if o.SoftLimitSet, o.SoftLimit = true, 0; v == "off" {
+				return nil
+			}
+			return setHeapSize(&o.SoftLimit, v, blockSize)
+		}},
+	{name: "--major-gc=", value: "<how>", help: "Collect the old generation in steps unless it is small (auto), in one pause (whole), or in tiny steps all the time (stress)",
+		set: func(o *Options, v string) error {
+			how := slices.Index([]string{MajorsBySize: "auto", MajorsWhole: "whole", MajorsStress: "stress"}, v)
+			if how < 0 {
+				return errors.New("it takes auto, whole or stress")
+			}
+			return assign(&o.Majors, Majors(how))
+		}},
+	{name: "-H", value: "[<size>]", help: "Give the nursery what is left of this much memory; alone, of what the heap may grow to",
 		set: func(o *Options, v string) error {
 			if v == "" {
 				return assign(&o.AutoHeap, true)
@@ -66,7 +82,7 @@ var heapFlags = []flag{
 			o.MinOldSet = true
 			return setHeapSize(&o.MinOld, v, blockSize)
 		}},
-	{name: "-F", value: "<factor>", help: "Collect the old generation when it has grown by this factor (default: 3, falling towards 2 above 64 MB)",
+	{name: "-F", value: "<factor>", help: "Collect the old generation when it has grown by this factor (default: 3, falling to 1.25 as the heap grows)",
 		set: func(o *Options, v string) error {
 			o.OldFactorSet = true
 			return setFactor(&o.OldFactor, orZero(v))
@@ -77,6 +93,7 @@ var heapFlags = []flag{
 				return nil
 			}
 			delay := o.IdleGCDelay
+			o.IdleGCSet = true
 			err := setSeconds(&delay, v)
 			if o.IdleGC = delay > 0; o.IdleGC {
 				o.IdleGCDelay = delay
@@ -88,6 +105,7 @@ var heapFlags = []flag{
 			if v == "" {
 				return nil
 			}
+			o.IdleGCSet = true
 			return setSeconds(&o.IdleGCWait, v)
 		}},
 	{name: "-xq", value: "<size>", help: "Allocation allowed after AllocationLimitExceeded (default 100k)",

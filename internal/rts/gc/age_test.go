@@ -19,10 +19,9 @@ func TestFixedObjectsAgeApartFromTheirMarks(t *testing.T) {
 			w.Minor()
 			assert.True(t, heap.IsOld(object))
 
-			word, bit := heap.MarkBit(object)
-			*word &^= bit
-			assert.True(t, heap.IsOld(object), "a major collection starts by clearing marks")
-			*word |= bit
+			w.Major()
+			assert.False(t, heap.Marks.Has(object))
+			assert.True(t, heap.IsOld(object), "a sweep clears only marks")
 
 			*root = 0
 			w.Major()

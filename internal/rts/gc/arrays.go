@@ -8,7 +8,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
-// An old boxed array is in Collector.arrays unless its header says frozen and
+// An old boxed array is in the arraySet unless its header says frozen and
 // clean. Freezing makes a header frozen and dirty, and thawing a clean one
 // tells the runtime.
 
@@ -43,6 +43,10 @@ func (w *worker) scanArray(c abi.Closure, t abi.Type) {
 		if flags, mutable = cleanArray(c, t); mutable {
 			w.arrays = host.Append(w.arrays, c)
 		}
+		if !w.major && heap.HasTrueCards(c) {
+			w.pushCards(c, flags, heap.CardClean)
+			return
+		}
 		if t.IsArray() {
 			clear(c.Cards())
 		}
@@ -59,24 +63,46 @@ func (w *worker) scanArray(c abi.Closure, t abi.Type) {
 // rescanArray pushes what may have changed in a listed array, and reports
 // whether it must stay listed.
 func (w *worker) rescanArray(c abi.Closure) bool {
-	t := c.Type()
+	t, y := c.Type(), &w.c.cycle
 	flags, mutable := cleanArray(c, t)
-	from, n := c.FirstElement(), c.Length()
-	if t.IsSmallArray() {
-		w.pushYoung(from, n, flags)
+	marked := y.phase == Marking && heap.Marks.Has(c)
+	switch {
+	case t.IsSmallArray():
+		w.pushYoung(c.FirstElement(), c.Length(), flags)
+	case marked && c >= abi.LargeBase:
+		y.cardsWritten(c, w.pushCards(c, flags, heap.CardWritten))
 		return mutable
+	default:
+		w.pushCards(c, flags, heap.CardClean)
 	}
-	table := c.Cards()
-	for card := 0; ; card++ {
-		skip := bytes.IndexByte(table[card:], 1)
-		if skip < 0 {
-			return mutable
-		}
-		card += skip
-		table[card] = 0
+	if marked {
+		y.written(c)
+	}
+	return mutable
+}
+
+// pushCards pushes what is young under each dirty card, and gives the card a new state. It
+// returns how many there were.
+func (w *worker) pushCards(c abi.Closure, flags abi.Addr, state byte) (dirty int) {
+	table, from, n := c.Cards(), c.FirstElement(), c.Length()
+	for card := nextCard(table, 0, heap.CardDirty); card < len(table); dirty++ {
+		table[card] = state
 		first := abi.Addr(card) * cardSlots
+		// The next card's memory arrives while this one is read.
+		if card = nextCard(table, card+1, heap.CardDirty); card < len(table) {
+			prefetchCard(from + abi.Addr(card)*cardSlots*abi.Word)
+		}
 		w.pushYoung(from+first*abi.Word, min(cardSlots, n-first), flags)
 	}
+	return dirty
+}
+
+// nextCard returns the first card in that state from a given one on, or the number of cards.
+func nextCard(table []byte, from int, state byte) int {
+	if skip := bytes.IndexByte(table[from:], state); skip >= 0 {
+		return from + skip
+	}
+	return len(table)
 }
 
 // pushYoung is pushRun for a minor collection and a run with few young pointers.

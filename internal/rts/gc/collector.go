@@ -10,13 +10,17 @@
 // The trace is depth-first over a stack of slots, which lays a structure out in
 // the order that it is read and works in the holes of the old space, where a
 // Cheney scan would not.
+//
+// The old space is collected whole, in one pause, or by a cycle of short steps that
+// follow minor collections. See Note [Cycles] in cycle.go.
 package gc
 
 import (
+	"cmp"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/compact"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
-	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // World is what the collector needs from the scheduler. The world is stopped,
@@ -25,6 +29,9 @@ type World interface {
 	// Roots passes every root to the visitor for its capability, or for -1. It may
 	// leave out, in a minor collection, those that have been through two collections.
 	Roots(visitor func(capability int) Visitor, major bool)
+	// OldRoots passes v up to n of those that Roots leaves out, and returns how many. Each call
+	// goes on from the last, unless restart is set.
+	OldRoots(v Visitor, n int, restart bool) int
 	// Traced is called when all live objects are known, to update weak references.
 	Traced(c *Collector)
 	// Recruit asks for up to n threads to call Help while Sharing is true.
@@ -39,7 +46,17 @@ func VisitThread(v Visitor, t **abi.TSO) { v.Visit(abi.At[abi.Closure](abi.AddrO
 
 // Plan describes one collection.
 type Plan struct {
+	// Major collects the whole heap in this pause, and gives up any cycle.
 	Major bool
+	// Squeeze has it move old objects into every hole that it can.
+	Squeeze bool
+	// Room is the most new memory for old objects that move. Zero is no limit.
+	Room abi.Addr
+	// Begin starts a cycle, if none is under way. Work is how much of one to do, and Markers
+	// how many threads may help with that.
+	Begin   bool
+	Work    Work
+	Markers int
 	// Tenure promotes every survivor at once.
 	Tenure bool
 	// Helpers is the most threads worth recruiting.
@@ -61,6 +78,18 @@ type Outcome struct {
 	FixedWork abi.Addr
 	Threads   int
 	Live      abi.Addr
+	// Outside is the memory of compact regions and of the collector's own lists.
+	Outside abi.Addr
+
+	// Before and After are the phases of the cycle around this collection.
+	Before, After Phase
+	// Complete says that all live data has been found: by a major collection, or by the last
+	// step of a cycle's marking.
+	Complete bool
+	// Stepped says that a step of a cycle followed, and Work what it did.
+	Stepped bool
+	Markers int // the threads that took part in it
+	Work    Work
 
 	// Deadlocked threads are blocked on something that nothing else can reach.
 	Deadlocked  []*abi.TSO
@@ -90,55 +119,35 @@ type Collector struct {
 	// static closures lead to nothing else, and need no tracing.
 	SomeCAFUnkept bool
 
-	threads, weaks generations
-	// arrays lists the old boxed arrays that are not frozen and clean.
-	arrays []abi.Closure
+	// BeforeStep, if set, is called between a minor collection and the step that follows it.
+	BeforeStep func()
 
-	world   World
-	plan    Plan
-	from    abi.Closure // the survivor zone being emptied
-	epoch   abi.Addr    // marks the static closures of this major collection
-	workers []*worker
-	leader  *worker
+	threads, weaks generations
+	arrays         arraySet
+
+	world World
+	plan  Plan
+	from  abi.Closure // the survivor zone being emptied
+	epoch abi.Addr    // marks the static closures of this major collection
+	team              // which copies, and marks in a major collection
+	cycle cycle
 	// visitor is homeOf, as World.Roots takes it.
 	visitor func(capability int) Visitor
-	pool    pool
 	watch   keyWatch
 	// undecided indexes the weak pointers whose keys are not known to live.
 	undecided []int32
+	// postponed are the slots of old objects that this collection traces after the roots.
+	postponed []abi.Addr
 	outcome   Outcome
-}
-
-// generations lists objects without keeping them alive.
-type generations struct{ young, old []abi.Closure }
-
-// take returns the objects that a collection must look at, for refiling.
-func (g *generations) take(major bool) []abi.Closure {
-	if major {
-		g.old = host.Extend(g.old, g.young)
-		g.young, g.old = g.old, g.young[:0]
-	}
-	list := g.young
-	g.young = g.young[:0]
-	return list
-}
-
-// file may be called while the result of take is being read, once for each
-// element read.
-func (g *generations) file(c abi.Closure, young bool) {
-	if young {
-		g.young = host.Append(g.young, c)
-	} else {
-		g.old = host.Append(g.old, c)
-	}
 }
 
 // New returns a collector for h.
 func New(h *heap.Heap) *Collector {
 	c := &Collector{Heap: h, Regions: compact.NewSpace(), epoch: 1}
 	c.Stable.init()
-	c.leader = newWorker(c)
-	c.workers = []*worker{c.leader}
+	c.WatchArrays(manyArrays)
+	c.init(c, recruitAfter)
+	c.cycle.init(c, pollInterval)
 	c.visitor = func(capability int) Visitor { return c.homeOf(capability) }
 	return c
 }
@@ -147,9 +156,12 @@ func New(h *heap.Heap) *Collector {
 func (c *Collector) Close() {
 	c.Stable.table.Close()
 	c.Regions.Close()
-	for _, w := range c.workers {
-		w.stack.Close()
-	}
+	c.threads.close()
+	c.weaks.close()
+	c.arrays.close()
+	c.Names.old.names.Close()
+	c.cycle.close()
+	c.close()
 }
 
 // Collect runs one collection. The caller then resets the nurseries.
@@ -164,17 +176,20 @@ func (c *Collector) Collect(world World, plan Plan) *Outcome {
 	c.Stable.roots(w, plan.Major)
 	if plan.Major {
 		for _, caf := range c.KeptCAFs {
-			if c.keepsEveryCAF() {
-				w.scanStatic(caf, caf.Info())
-			} else {
-				w.markStatic(caf)
-			}
+			w.keepCAF(caf)
+		}
+		// Those of a cycle that was given up.
+		for i := range c.outcome.Finalizers {
+			w.Visit(&c.outcome.Finalizers[i])
 		}
 	}
-	c.lead(w)
+	c.lead(plan.Helpers, plan.Spread)
+	c.tracePostponed(w)
 	c.traceWeakly(w)
 	c.Names.update(c)
-	c.Regions.Traced(c, plan.Major)
+	c.settle()
+	c.step()
+	c.Regions.Traced(c, c.outcome.Complete)
 	world.Traced(c)
 	c.finish()
 	c.Stable.Lock.Unlock()
@@ -184,80 +199,58 @@ func (c *Collector) Collect(world World, plan Plan) *Outcome {
 func (c *Collector) begin(world World, plan Plan) {
 	h, o := c.Heap, &c.outcome
 	c.world, c.plan, c.from = world, plan, h.FlipSurvivors()
-	*o = Outcome{Deadlocked: o.Deadlocked[:0], Finalizers: o.Finalizers[:0], CFinalizers: o.CFinalizers[:0]}
+	*o = Outcome{
+		Before: c.cycle.phase, Complete: plan.Major,
+		Deadlocked: o.Deadlocked[:0], Finalizers: o.Finalizers[:0], CFinalizers: o.CFinalizers[:0],
+	}
 	for _, l := range h.Locals {
 		c.adopt(l)
-		c.arrays, l.Thawed = host.Extend(c.arrays, l.Thawed), l.Thawed[:0]
-		l.DropFixedRuns(plan.Major)
-		if plan.Major {
-			l.TakeRemembered()
-		}
+		c.arrays.listed.Extend(l.Thawed)
+		l.Thawed = l.Thawed[:0]
+		l.DropYoungRuns()
 	}
 	if plan.Major {
-		c.epoch += 4
-		c.arrays = c.arrays[:0]
-		h.Old.BeginMarking(true)
-		h.Pinned.BeginMarking(false)
-		h.Large.BeginMarking()
+		c.beginMajor()
+	} else if plan.Begin && c.cycle.phase == Resting {
+		c.beginCycle()
 	}
-	for len(c.workers) <= plan.Helpers {
-		c.workers = append(c.workers, newWorker(c))
-	}
+	c.enlist(plan.Helpers)
 	for _, w := range c.workers {
 		w.begin()
 	}
 	c.leader = c.workers[plan.Leader%(plan.Helpers+1)]
 }
 
+func (c *Collector) beginMajor() {
+	h := c.Heap
+	c.abandonCycle()
+	c.epoch += 4
+	c.arrays.clear()
+	for _, l := range h.Locals {
+		l.DropOldRuns()
+		l.TakeRemembered()
+	}
+	if room := cmp.Or(c.plan.Room, abi.SpaceSize); c.plan.Squeeze {
+		h.Old.EvacuateIntoHoles(room)
+	} else {
+		h.Old.EvacuateSparse(room)
+	}
+}
+
 func (c *Collector) adopt(l *heap.Local) {
-	c.threads.young, l.NewThreads = host.Extend(c.threads.young, l.NewThreads), l.NewThreads[:0]
-	c.weaks.young, l.NewWeaks = host.Extend(c.weaks.young, l.NewWeaks), l.NewWeaks[:0]
+	c.threads.young.Extend(l.NewThreads)
+	c.weaks.young.Extend(l.NewWeaks)
+	l.NewThreads, l.NewWeaks = l.NewThreads[:0], l.NewWeaks[:0]
 }
 
-// traceFromOld starts a minor collection from the old objects that may point to
-// young ones. See Note [The write barrier] in package heap.
-func (c *Collector) traceFromOld(w *worker) {
-	for i, last := range c.workers {
-		home := c.homeOf(i)
-		for _, slot := range last.agedSlots {
-			// A slot that holds anything else has been written, and the barrier saw it.
-			if slot.Closure()>>heap.ZoneShift == c.from {
-				home.push(slot | inOld)
-			}
-		}
-		home.objects = host.Extend(home.objects, last.agedStacks)
-		last.agedSlots, last.agedStacks = last.agedSlots[:0], last.agedStacks[:0]
-	}
+func sizeOf(object abi.Closure) abi.Addr { return object.Size(object.Info()) }
 
-	for i, l := range c.Heap.Locals {
-		home := c.homeOf(i)
-		remembered := l.TakeRemembered()
-		for i, object := range remembered {
-			if ahead := i + windowSize; ahead < len(remembered) {
-				prefetch(remembered[ahead])
-			}
-			if heap.IsOld(object) {
-				home.rescan(object)
-			}
-		}
-	}
-
-	kept := c.arrays[:0]
-	arrayClean, smallClean := abi.Sym.ArrayClean, abi.Sym.SmallArrayClean
-	for _, array := range c.arrays {
-		if info := array.Info(); info == arrayClean || info == smallClean || w.rescanArray(array) {
-			kept = append(kept, array)
-		}
-	}
-	c.outcome.FixedWork += abi.Addr(len(c.arrays))
-	c.arrays = kept
-}
-
-func (c *Collector) finish() {
+// settle books what the trace has done, and frees the young objects that do not move.
+func (c *Collector) settle() {
 	h, o := c.Heap, &c.outcome
 	var tenured abi.Addr
 	for _, w := range c.workers {
-		c.arrays = host.Extend(c.arrays, w.arrays)
+		c.arrays.listed.Extend(w.arrays)
 		w.settle()
 		copied := w.aged + w.promoted
 		if copied+w.marked > 0 || w == c.leader {
@@ -270,20 +263,28 @@ func (c *Collector) finish() {
 		o.Marked += w.marked
 		o.FixedWork += w.rootWork
 		tenured += w.promoted + w.marked
-		if c.plan.Major {
-			w.old.Reset()
-		}
 	}
-	h.Large.Sweep(func(object abi.Closure) abi.Addr { return object.Size(object.Info()) })
+	h.Large.SweepYoung(sizeOf)
 	if c.plan.Major {
-		h.Old.Sweep()
-		h.Pinned.Sweep()
-		c.Regions.Sweep()
-		h.Tenured.Store(uint64(c.Regions.Bytes()))
+		c.cycle.marked = tenured
 	} else {
 		h.Pinned.SweepYoung()
+		h.Tenured.Add(uint64(tenured))
 	}
-	o.Live = abi.Addr(h.Tenured.Add(uint64(tenured))) + o.Aged
+}
+
+func (c *Collector) finish() {
+	h, o := c.Heap, &c.outcome
+	if o.Complete {
+		c.beginSweep()
+	}
+	if c.plan.Major {
+		c.sweep(Unbounded)
+	}
+	c.arrays.settle(&h.Old)
+	o.After, o.Live = c.cycle.phase, abi.Addr(h.Tenured.Load())+o.Aged
+	listed := len(c.threads.old.Items) + len(c.weaks.old.Items) + len(c.arrays.listed.Items) + wordsPerName*len(c.Names.old.names.Items)
+	o.Outside = c.Regions.Bytes() + (abi.Addr(listed)+c.Stable.length)*abi.Word
 }
 
 // EachThread calls f for every thread that the collector knows to be unfinished.
@@ -291,13 +292,13 @@ func (c *Collector) finish() {
 func (c *Collector) EachThread(f func(*abi.TSO)) {
 	each := func(list []abi.Closure) {
 		for _, t := range list {
-			if !t.TSO().Done() {
+			if t != 0 && !t.TSO().Done() {
 				f(t.TSO())
 			}
 		}
 	}
-	each(c.threads.old)
-	each(c.threads.young)
+	each(c.threads.old.Items)
+	each(c.threads.young.Items)
 	for _, l := range c.Heap.Locals {
 		l.NewThreadsLock.Acquire()
 		each(l.NewThreads)

@@ -3,11 +3,12 @@ package gc
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // The two inner loops are in drain_amd64.s, since they wait on memory and Go cannot
-// prefetch. Each handles constructors, functions, thunks, evaluated thunks and short
-// byte arrays, and leaves all else to traceSlot, which could do everything that they do.
+// prefetch. Each handles constructors, functions, thunks, evaluated thunks, short
+// byte arrays and most variables, and leaves all else to traceSlot, which could do everything that they do.
 //
 // Slots go from the stack through a short queue, the window. Their objects are
 // prefetched on the way in, so that several cache misses overlap.
@@ -15,10 +16,11 @@ import (
 const (
 	windowSize = 16
 	// A wide window mixes the parts of a structure as it copies them.
-	copyWindow = 4
-	// overshoot is how far past an object copyPlain may read and write.
-	overshoot    = 32
+	copyWindow   = 4
 	knownStatics = 2048
+	// With no more than starved entries in the window, nothing hides a cache miss. A step pays
+	// missWork for each such object that is not within nearby bytes of the last.
+	starved, nearby, missWork = 3, 2048, 8
 )
 
 // What the assembly needs of other packages.
@@ -29,18 +31,25 @@ const (
 	zoneShift, nurseryZone                 = heap.ZoneShift, heap.NurseryZone
 	spaceShift, oldSpace, youngSpace       = abi.SpaceShift, abi.OldBase >> abi.SpaceShift, abi.YoungBase >> abi.SpaceShift
 	spaces                                 = (abi.HeapEnd - abi.OldBase) >> abi.SpaceShift
-	markBias, lineBias, blockBias          = heap.MarkBias, heap.LineBias, heap.BlockBias
-	granuleShift, lineShift, blockShift    = heap.GranuleShift, heap.LineShift, heap.BlockShift
-	evacuateAt                             = heap.EvacuateAt
+	markBias, blockBias, noticeAt          = heap.MarkBias, heap.BlockBias, heap.NoticeAt
+	wordShift, blockShift                  = heap.WordShift, heap.BlockShift
+	nextHoleAt, lastHoleAt, smallObject    = heap.NextHoleAt, heap.LastHoleAt, heap.SmallObject
+	topsAt, bottomsAt, holesAhead          = heap.TopsAt, heap.BottomsAt, heap.HolesAhead
 	minSmallInt, maxSmallInt, maxSmallChar = abi.MinSmallInt, abi.MaxSmallInt, abi.MaxSmallChar
 	maxFastSize                            = maxFastFields * abi.Word
 )
 
 // loopState is the part of a worker that only the inner loops use.
 type loopState struct {
-	window                     [windowSize]abi.Addr
-	head, tail                 abi.Addr
-	offsets                    [256]uint8
+	window     [windowSize]abi.Addr
+	head, tail abi.Addr
+	// stopAt is the head at which a step must ask for more fuel. See marker.go.
+	stopAt  Work
+	last    abi.Closure // the last object that was taken from a starved window
+	scrap   heap.Run    // stands in for the run that a scrap is not part of
+	offsets [256]uint8
+	// clean has the header that an old copy of a variable gets, and primitive for the runtime's constant objects.
+	clean                      [abi.NumTypes]abi.Info
 	blackHole, intCon, charCon abi.Info
 	smallInts, smallChars      abi.Closure
 	// statics caches closures that this major collection has dealt with.
@@ -49,13 +58,32 @@ type loopState struct {
 
 func (s *loopState) init() {
 	s.offsets, s.blackHole, s.intCon, s.charCon = payloadOffset, abi.Sym.BlackHole, abi.Sym.IntCon, abi.Sym.CharCon
-	s.smallInts, s.smallChars = abi.Sym.SmallInts, abi.Sym.SmallChars
+	s.smallInts, s.smallChars, s.stopAt = abi.Sym.SmallInts, abi.Sym.SmallChars, Unbounded
+}
+
+// primitive is no info pointer.
+const primitive = 1
+
+func (s *loopState) learnVariables() {
+	sym := &abi.Sym
+	s.clean[abi.MutVarClean], s.clean[abi.MutVarDirty], s.clean[abi.TVarType] = sym.MutVarClean, sym.MutVarClean, sym.TVarClean
+	s.clean[abi.MVarClean], s.clean[abi.MVarDirty] = sym.MVarClean, sym.MVarClean
+	s.clean[abi.Prim], s.clean[abi.WeakType] = primitive, primitive
+}
+
+// markVariables makes plain what a step need not clean.
+func (s *loopState) markVariables() {
+	for t, clean := range s.clean {
+		if clean != 0 {
+			s.offsets[t] = abi.HeaderSize
+		}
+	}
 }
 
 func (s *loopState) know(q abi.Closure) { s.statics[q/abi.Word%knownStatics] = q }
 
 // copyPlain and markPlain empty the stack and the window, or return the first entry
-// that they cannot handle.
+// that they cannot handle. They also return zero when out of fuel, or of room in agedSlots.
 //
 //go:noescape
 func copyPlain(w *worker) (entry abi.Addr)
@@ -66,8 +94,11 @@ func markPlain(w *worker) (entry abi.Addr)
 //go:noescape
 func prefetch(c abi.Closure)
 
+//go:noescape
+func prefetchCard(slots abi.Addr)
+
 func (w *worker) drain() {
-	for w.sp != w.stack.Base || w.loop.head != w.loop.tail {
+	for w.hasSlots() && w.fuelled() {
 		var entry abi.Addr
 		switch {
 		case w.c.Unaided:
@@ -75,6 +106,7 @@ func (w *worker) drain() {
 		case w.major:
 			entry = markPlain(w)
 		default:
+			w.agedSlots = host.Reserve(w.agedSlots, 1)
 			entry = copyPlain(w)
 		}
 		if entry != 0 {

@@ -103,7 +103,9 @@ take:
 	TESTB $const_eager, CX
 	JNE  read
 	TESTB $const_inOld, BX
-	JNE  other
+	JNE  remember
+
+age:
 	LEAQ worker_survivor(DI), R11
 	XORL R12, R12
 
@@ -125,14 +127,25 @@ measured:
 	JHI  other
 	CMPQ SI, worker_limit(DI)
 	JHI  other
+	TESTL R12, R12
+	JEQ  bump
+	CMPQ R15, $const_smallObject
+	JHI  bump
+	MOVQ const_topsAt(R11)(R15*1), DX
+	CMPQ DX, const_bottomsAt(R11)(R15*1)
+	JNE  scrap
+
+bump:
 	MOVQ (R11), AX                     // from here on, the copy
-	LEAQ const_overshoot(AX)(R15*1), DX
+	LEAQ (AX)(R15*1), DX
 	CMPQ DX, 8(R11)
-	JHI  other
+	JHI  nextHole
+
+fits:
 	MOVUPS (R13), X0
-	MOVUPS 16(R13), X1
+	MOVUPS -16(R13)(R15*1), X1
 	MOVUPS X0, (AX)
-	MOVUPS X1, 16(AX)
+	MOVUPS X1, -16(AX)(R15*1)
 	CMPQ R15, $32
 	JHI  copyRest
 
@@ -167,17 +180,55 @@ pushField:
 	JMP  next
 
 copyRest:
-	MOVL $32, DX
+	LEAQ -32(R15), DX
 
 copyMore:
 	MOVUPS (R13)(DX*1), X0
-	MOVUPS 16(R13)(DX*1), X1
 	MOVUPS X0, (AX)(DX*1)
-	MOVUPS X1, 16(AX)(DX*1)
-	ADDQ $32, DX
-	CMPQ DX, R15
-	JCS  copyMore
+	SUBQ $16, DX
+	JGT  copyMore
 	JMP  copied
+
+// These two follow Cursor.Alloc within one block, and keep the count of promoted bytes.
+scrap:
+	SUBQ $8, DX
+	MOVQ DX, const_topsAt(R11)(R15*1)
+	MOVQ (DX), AX
+	ADDQ R15, worker_promoted(DI)
+	LEAQ LOOP(loopState_scrap), R11
+	JMP  fits
+
+nextHole:
+	TESTL R12, R12
+	JEQ  other
+	CMPQ R15, $const_smallObject
+	JHI  other
+	MOVQ const_nextHoleAt(R11), DX
+	CMPQ DX, const_lastHoleAt(R11)
+	JEQ  other
+	MOVUPS (DX), X0
+	ADDQ $16, DX
+	MOVQ DX, const_nextHoleAt(R11)
+	MOVQ (16*const_holesAhead-16)(DX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 56(DX)
+	MOVQ AX, DX
+	SUBQ worker_oldBooked(DI), DX
+	ADDQ DX, worker_promoted(DI)
+	MOVQ 8(R11), DX
+	SUBQ AX, DX
+	CMPQ DX, $16
+	JCS  leave
+	MOVQ R12, X1
+	MOVQ const_topsAt(R11)(DX*1), R12
+	MOVQ AX, (R12)
+	ADDQ $8, const_topsAt(R11)(DX*1)
+	MOVQ X1, R12
+
+leave:
+	MOVUPS X0, (R11)
+	MOVQ X0, worker_oldBooked(DI)
+	JMP  bump
 
 // Another worker may have got there first, even before the header was copied.
 claim:
@@ -219,6 +270,21 @@ small:
 	MOVQ DX, (R10)
 	JMP  next
 
+// The slot is likely to point to a survivor. The next collection passes over it if not.
+remember:
+	MOVQ (worker_agedSlots+8)(DI), CX
+	CMPQ CX, (worker_agedSlots+16)(DI)
+	JEQ  full
+	MOVQ worker_agedSlots(DI), DX
+	MOVQ R10, (DX)(CX*8)
+	INCQ (worker_agedSlots+8)(DI)
+	MOVQ R10, BX
+	JMP  age
+
+full:
+	DECQ R8
+	JMP  done
+
 notNew:
 	CMPQ CX, worker_from(DI)
 	JEQ  read
@@ -253,9 +319,27 @@ unusual:
 
 bytes:
 	CMPL CX, $const_bytesType
-	JNE  other
+	JNE  variable
 	MEASURE_BYTES
 	XORL CX, CX
+	JMP  measured
+
+// One that grows old is cleaned before it is copied, and its slots are not eager.
+variable:
+	MOVQ (worker_loop+loopState_clean)(DI)(CX*8), R15
+	CMPQ R15, $const_primitive
+	JCS  other
+	JEQ  fields
+	TESTL R12, R12
+	JEQ  fields
+	CMPB worker_parallel(DI), $0
+	JNE  other
+	MOVQ R15, (R13)
+	MOVL $const_inOld, R12
+
+fields:
+	MOVL $const_headerSize, R14
+	MEASURE(CX)
 	JMP  measured
 
 done:
@@ -272,12 +356,12 @@ other:
 
 #define MARK_WORD(p, word) \
 	MOVQ p, CX; \
-	SHRQ $(const_granuleShift+6), CX; \
+	SHRQ $(const_wordShift+6), CX; \
 	MOVQ $const_markBias, word; \
 	LEAQ (word)(CX*8), word
 
 // func markPlain(w *worker) (entry abi.Addr)
-// R11 is the object's mark word, and R12 its block's record.
+// R11 is the object's mark word.
 TEXT ·markPlain(SB), NOSPLIT|NOFRAME, $0-16
 	ENTER
 
@@ -298,9 +382,6 @@ look:
 	PREFETCHT0 24(AX)                  // its fields may be in the next cache line
 	MARK_WORD(AX, R11)
 	PREFETCHT0 (R11)
-	SHRQ $const_lineShift, AX
-	MOVQ $const_lineBias, R11
-	PREFETCHT0 (R11)(AX*1)
 	ENQUEUE
 	JMP  next
 
@@ -315,9 +396,26 @@ notOld:
 stackEmpty:
 	CMPQ R8, R9
 	JEQ  done
+	LEAQ const_starved(R8), CX
+	CMPQ R9, CX
+	JHI  take
+	CMPQ R8, LOOP(loopState_stopAt)
+	JGE  done
+	DEQUEUE
+	LEAQ const_nearby(AX), CX
+	SUBQ LOOP(loopState_last), CX
+	MOVQ AX, LOOP(loopState_last)
+	CMPQ CX, $(2*const_nearby)
+	JCS  taken
+	SUBQ $const_missWork, LOOP(loopState_stopAt)
+	JMP  taken
 
 take:
+	CMPQ R8, LOOP(loopState_stopAt)
+	JGE  done
 	DEQUEUE
+
+taken:
 	MOVQ AX, R13
 	ANDQ $~7, R13
 	SHRQ $const_spaceShift, AX
@@ -325,7 +423,7 @@ take:
 	JNE  other
 	MARK_WORD(R13, R11)
 	MOVQ R13, CX
-	SHRQ $const_granuleShift, CX
+	SHRQ $const_wordShift, CX
 	MOVQ (R11), AX
 	BTQ  CX, AX
 	JCS  next
@@ -334,7 +432,7 @@ take:
 	MOVQ $const_blockBias, R12
 	LEAQ (R12)(CX*8), R12
 	MOVQ (R13), DX
-	CMPB const_evacuateAt(R12), $0
+	CMPB const_noticeAt(R12), $0
 	JNE  other
 	CLASSIFY
 	TESTL R14, R14
@@ -359,30 +457,29 @@ measured:
 	MOVQ worker_marked(DI), R10
 	CMPQ R10, worker_nextPoll(DI)
 	JHI  other
+
+	// The bits of its words go to R12, and those that belong in the next word of marks to DX.
+	MOVQ R15, CX
+	SHRQ $const_wordShift, CX
+	XORL R12, R12
+	BTSQ CX, R12
+	DECQ R12
 	MOVQ R13, CX
-	SHRQ $const_granuleShift, CX
+	SHRQ $const_wordShift, CX
+	MOVQ R12, DX
+	SHLQ CX, R12
+	ROLQ CX, DX
+	XORQ R12, DX
 	CMPB worker_parallel(DI), $0
 	JNE  claim
-	MOVQ (R11), DX
-	BTSQ CX, DX
-	MOVQ DX, (R11)
+	ORQ  R12, (R11)
+	TESTQ DX, DX
+	JEQ  claimed
+	ORQ  DX, 8(R11)
 
 claimed:
 	ADDQ R15, R10
 	MOVQ R10, worker_marked(DI)
-	ADDL R15, (R12)
-
-	// The object covers at most three lines.
-	MOVQ $const_lineBias, R11
-	LEAQ -1(R13)(R15*1), DX
-	MOVQ R13, CX
-	SHRQ $const_lineShift, CX
-	SHRQ $const_lineShift, DX
-	MOVB $1, (R11)(CX*1)
-	MOVB $1, (R11)(DX*1)
-	ADDQ DX, CX
-	SHRQ $1, CX
-	MOVB $1, (R11)(CX*1)
 	CMPQ AX, R14
 	JEQ  next
 
@@ -395,18 +492,35 @@ pushField:
 	JHI  pushField
 	JMP  next
 
+// CMPXCHG needs AX, and the entry is no longer needed.
 claim:
-	ANDL $63, CX
+	MOVQ AX, X0
+	MOVQ (R11), AX
+
+claimAgain:
+	BTQ  CX, AX
+	JCS  next
+	MOVQ AX, BX
+	ORQ  R12, BX
 	LOCK
-	BTSQ CX, (R11)
-	JCC  claimed
-	JMP  next
+	CMPXCHGQ BX, (R11)
+	JNE  claimAgain
+	MOVQ X0, AX
+	TESTQ DX, DX
+	JEQ  claimed
+	LOCK
+	ORQ  DX, 8(R11)
+	JMP  claimed
 
 unusual:
 	CMPQ DX, LOOP(loopState_blackHole)
 	JNE  bytes
 	MOVQ const_headerSize(R13), AX
 	TESTB $7, AX
+	JEQ  other
+	MOVQ AX, CX
+	SHRQ $const_spaceShift, CX
+	CMPQ CX, $const_youngSpace
 	JEQ  other
 	MOVQ AX, (R10)
 	JMP  look
@@ -427,5 +541,17 @@ other:
 // func prefetch(c abi.Closure)
 TEXT ·prefetch(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ c+0(FP), AX
+	PREFETCHT0 (AX)
+	RET
+
+// func prefetchCard(slots abi.Addr)
+TEXT ·prefetchCard(SB), NOSPLIT|NOFRAME, $0-8
+	MOVQ slots+0(FP), AX
+	MOVL $(const_cardSlots*8), CX
+
+line:
+	PREFETCHT0 -8(AX)(CX*1)
+	SUBL $64, CX
+	JGT  line
 	PREFETCHT0 (AX)
 	RET

@@ -1,12 +1,9 @@
 package gc
 
 import (
-	"sync/atomic"
-
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/compact"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
-	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // fate says what a collection has yet to do to keep an object.
@@ -21,13 +18,19 @@ const (
 
 func (w *worker) fateOf(q abi.Closure) fate {
 	switch zone := q >> heap.ZoneShift; {
-	case zone == heap.NurseryZone, zone == w.from:
+	case (zone == heap.NurseryZone || zone == w.from) && !w.stepping:
 		return toCopy
 	case !q.InHeap():
 		return static
-	case q.IsYoung(), q < abi.YoungBase && !w.major, heap.Marked(q):
+	case q.IsYoung():
+		return kept // or a step has met a slot that has gone out of use
+	case !w.major:
+		if heap.IsOld(q) {
+			return kept
+		}
+	case heap.Marks.Has(q):
 		return kept
-	case q < abi.YoungBase && heap.Evacuating(q):
+	case q < abi.YoungBase && *heap.NoticeOf(q) == heap.Evacuate:
 		return toCopy
 	}
 	return toMark
@@ -49,10 +52,14 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 		if f == static {
 			if w.major && q.InCompact() {
 				compact.Of(q).Mark()
+				w.notice(q)
 			} else if w.major && q != 0 {
 				w.markStatic(q)
 			}
 			return p
+		}
+		if w.stepping {
+			w.notice(q)
 		}
 		info := q.Info()
 		if info&forwarded != 0 {
@@ -60,7 +67,7 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 		}
 		switch info.Type() {
 		case abi.BlackHole:
-			if result := w.resultOf(q); result != 0 && flags&keepHole == 0 {
+			if result := w.resultOf(q); result != 0 && flags&keepHole == 0 && w.mayPointTo(result) {
 				p = result
 				continue
 			}
@@ -87,10 +94,7 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.Closure {
 	size := q.Size(info)
 	if f == toMark {
-		if w.markLive(q) {
-			if q < abi.LargeBase {
-				heap.Occupy(q, size)
-			}
+		if w.markLive(q, size) {
 			w.marked += size
 			w.expand(q, info, true)
 		}
@@ -109,13 +113,14 @@ func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.
 	}
 	to.SetInfo(info)
 	if !w.forward(q, info, to) {
+		if !old {
+			w.survivor.Free -= size // a cycle reads the survivor space from end to end
+			w.aged, w.survivorBooked = w.aged+w.survivor.Free-w.survivorBooked, w.survivor.Free
+		}
 		return 0
 	}
 	if old && (w.major || to >= abi.LargeBase) {
-		w.markLive(to)
-		if to < abi.LargeBase {
-			heap.Occupy(to, size)
-		}
+		w.markLive(to, size)
 	}
 	if !q.IsYoung() {
 		w.defragmented += size
@@ -144,38 +149,34 @@ func (w *worker) forward(q abi.Closure, info abi.Info, to abi.Closure) bool {
 
 // markLive reports whether this worker was the first to mark q. What is pinned or large
 // grows old by it.
-func (w *worker) markLive(q abi.Closure) bool {
-	first := w.mark(heap.MarkBit(q))
-	if first && q >= abi.PinnedBase {
-		w.mark(heap.AgeBit(q))
+func (w *worker) markLive(q abi.Closure, size abi.Addr) bool {
+	if !w.major {
+		return heap.Taken.Set(q, size, w.parallel)
+	}
+	first := heap.Marks.Set(q, size, w.parallel)
+	if first && q >= abi.LargeBase {
+		heap.Taken.Set(q, size, w.parallel)
 	}
 	return first
 }
 
-// mark sets a bit of a side table, and reports whether this worker was the one to set it.
-func (w *worker) mark(word *uint64, bit uint64) bool {
-	if w.parallel {
-		return atomic.OrUint64(word, bit)&bit == 0
-	}
-	*word |= bit
-	return true
-}
+// mayPointTo is false of a young value in a step, which remembers none of the slots that it writes.
+func (w *worker) mayPointTo(value abi.Closure) bool { return !w.stepping || !value.IsYoung() }
 
 // Bytes copied are counted by the run rather than by the object, to keep that
 // work out of the inner loop: alloc and settle book what the runs have lost.
 func (w *worker) settle() {
 	w.aged += w.survivor.Free - w.survivorBooked
 	w.promoted += w.old.Free - w.oldBooked
+	if last := len(w.filled) - 1; last >= 0 {
+		w.filled[last].End = w.survivor.Free
+	}
 	w.survivorBooked, w.oldBooked = w.survivor.Free, w.old.Free
 }
 
 func (w *worker) alloc(size abi.Addr, old bool) abi.Closure {
-	run := &w.survivor
-	if old {
-		run = &w.old.Run
-	}
-	if to := run.Free; to+size <= run.End && size <= heap.MaxMovable {
-		run.Free += size
+	if to := w.survivor.Free; !old && to+size <= w.survivor.End {
+		w.survivor.Free += size
 		return abi.Closure(to)
 	}
 	w.settle()
@@ -190,6 +191,7 @@ func (w *worker) alloc(size abi.Addr, old bool) abi.Closure {
 	default:
 		w.survivor = h.SurvivorRun(survivorChunk)
 		to = w.survivor.Free
+		w.filled = append(w.filled, heap.Run{Free: to})
 		w.survivor.Free += size
 		w.aged += size
 	}
@@ -218,69 +220,4 @@ func (w *worker) resultOf(hole abi.Closure) abi.Closure {
 		}
 	}
 	return p
-}
-
-// staticDone reports that the static closure q needs no more work.
-func (w *worker) staticDone(q abi.Closure) bool {
-	info := q.Info()
-	switch t := info.Type(); {
-	case t == abi.ConstrNoCAF, t == abi.Constr01:
-		return true
-	case t == abi.IndStatic, t == abi.ThunkStatic:
-		return q.Field(1).Load() == w.epoch
-	case t == abi.FunStatic && !info.HasSRT(), t == abi.Constr02:
-		return info.Ptrs() == 0
-	}
-	link := q.Field(info.Ptrs() + info.NonPtrs()).Load()
-	return link == w.epoch || link&3 == 3
-}
-
-func (c *Collector) keepsEveryCAF() bool { return !c.SomeCAFUnkept && len(c.KeptCAFs) > 0 }
-
-// markStatic keeps the CAFs that q can reach. Two workers may both scan q,
-// which does no harm.
-func (w *worker) markStatic(q abi.Closure) {
-	if w.loop.know(q); w.c.keepsEveryCAF() {
-		return
-	}
-	if link := q.StaticLink(); link != 0 && link.Load() != w.epoch {
-		link.Store(w.epoch)
-		w.objects = host.Append(w.objects, q)
-	}
-}
-
-// Survivor returns where the object that p refers to is now, or zero if the
-// collection has not found it to be alive.
-func (c *Collector) Survivor(p abi.Closure) abi.Closure {
-	p, alive := c.leader.locate(p)
-	if !alive {
-		return 0
-	}
-	return p
-}
-
-// Locate is Survivor that also finds an object that is dead.
-func (c *Collector) Locate(p abi.Closure) (_ abi.Closure, alive bool) { return c.leader.locate(p) }
-
-// Unreached reports a static closure whose CAFs this collection has not kept.
-func (c *Collector) Unreached(q abi.Closure) bool {
-	return c.plan.Major && !c.keepsEveryCAF() && !q.InHeap() && !c.leader.staticDone(q)
-}
-
-// locate follows p through copies and indirections.
-func (w *worker) locate(p abi.Closure) (_ abi.Closure, alive bool) {
-	for {
-		q := p.Untag()
-		if f := w.fateOf(q); f == kept || f == static {
-			return p, !w.major || !q.InCompact() || compact.Of(q).Marked()
-		}
-		info := q.Info()
-		if info&forwarded != 0 {
-			return abi.Closure(info-forwarded) | p.Tag(), true
-		}
-		if info.Type() != abi.BlackHole || w.resultOf(q) == 0 {
-			return p, false
-		}
-		p = q.Indirectee()
-	}
 }

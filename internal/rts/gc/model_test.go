@@ -80,15 +80,18 @@ type model struct {
 	threads []modelThread
 	weaks   []modelWeak
 	// usable has the nodes that the last collection left and all made since.
-	usable      []*node
-	function    abi.Closure
-	collections int
-	owners      map[abi.Closure]*node
+	usable              []*node
+	function            abi.Closure
+	collections, cycles int
+	owners              map[abi.Closure]*node
 }
 
 func newModel(t *testing.T, seed uint64) *model {
 	w := rtstest.New(t)
 	m := &model{t: t, w: w, r: rand.New(rand.NewPCG(seed, 0)), function: w.Function("pnpp", 0), owners: map[abi.Closure]*node{}}
+	if seed%2 == 0 {
+		w.Collector.WatchArrays(4)
+	}
 	first := m.add(&node{kind: integer, at: w.Int(0)})
 	for range 32 {
 		m.roots = append(m.roots, modelRoot{w.Root(first.at), first})
@@ -334,7 +337,9 @@ func (m *model) compare(n *node) {
 }
 
 func (m *model) collect(plan gc.Plan) {
-	m.w.Collect(plan)
+	if m.w.Collect(plan).Complete && !plan.Major {
+		m.cycles++
+	}
 	m.collections++
 	m.usable = m.usable[:0]
 	clear(m.owners)
@@ -372,7 +377,7 @@ func (m *model) collect(plan gc.Plan) {
 
 func (m *model) randomPlan(helpers int) gc.Plan {
 	return gc.Plan{
-		Major: m.r.IntN(4) == 0, Tenure: m.r.IntN(6) == 0,
+		Major: m.r.IntN(4) == 0, Squeeze: m.r.IntN(3) == 0, Tenure: m.r.IntN(6) == 0,
 		Helpers: helpers, Spread: helpers > 0 && m.r.IntN(2) == 0, Leader: m.r.IntN(4),
 	}
 }
@@ -391,6 +396,50 @@ func TestRandomHeaps(t *testing.T) {
 				}
 				m.collect(m.randomPlan(0))
 			}
+		})
+	}
+}
+
+// stepPlan keeps cycles going, and now and then gives one up.
+func (m *model) stepPlan(helpers int, most int) gc.Plan {
+	plan := m.randomPlan(helpers)
+	plan.Major, plan.Begin, plan.Work, plan.Markers = m.r.IntN(60) == 0, true, gc.Work(m.r.IntN(most)), helpers
+	return plan
+}
+
+func TestRandomHeapsInSteps(t *testing.T) {
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			m := newModel(t, seed)
+			m.w.Collector.Unaided = seed%4 == 1
+			if seed%3 == 0 {
+				m.w.ResizeNursery(4 << 10)
+			}
+			for range 250 {
+				for range m.r.IntN(150) {
+					m.mutate()
+				}
+				m.collect(m.stepPlan(0, 4000<<(seed%3)))
+			}
+			assert.Greater(t, m.cycles, 2)
+		})
+	}
+}
+
+func TestRandomHeapsInStepsWithHelpers(t *testing.T) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			m := newModel(t, seed)
+			for round := range 48 {
+				for range m.r.IntN(500) {
+					m.mutate()
+				}
+				if round%16 == 0 {
+					m.setRoot(m.tree(13))
+				}
+				m.collect(m.stepPlan(1+int(seed), 80_000))
+			}
+			assert.NotZero(t, m.cycles)
 		})
 	}
 }

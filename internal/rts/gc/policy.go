@@ -1,152 +1,183 @@
 package gc
 
 import (
+	"math"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 )
 
-// Policy sizes the generations. It looks only at byte counts, never at a clock,
+// Policy sizes the generations and paces the cycles. It looks only at counts, never at a clock,
 // so the same program collects at the same points in every run.
 type Policy struct {
 	// FixedNursery is -A; zero lets the nursery adapt.
 	FixedNursery abi.Addr
 	// FixedBudget is -AL; zero follows the nursery.
 	FixedBudget abi.Addr
+	// Suggested is -H. With SuggestGoal it is at least the size that the old spaces may reach.
+	Suggested   abi.Addr
+	SuggestGoal bool
 	MinOld      abi.Addr
-	MaxHeap     abi.Addr // zero is no limit
-	OldFactor   float64
-	// Leeway is the most by which the old generation may grow beyond OldFactor. A copying
-	// collector needs as much again as is live; this one can spend that on collecting less.
-	Leeway      abi.Addr
-	AlwaysMajor bool
+	// OldFactor is -F; zero lets the room above live data follow roomFor.
+	OldFactor float64
+	// MaxHeap and SoftLimit bound memory; see limit.go. Zero is no limit.
+	MaxHeap, SoftLimit abi.Addr
+	Majors             Majors
+	AlwaysMajor        bool
 	// Verifying spaces collections out as the heap grows; see Nursery.
 	Verifying bool
 
-	nursery   abi.Addr
-	live      abi.Addr // after the last collection
-	threshold abi.Addr // of tenured bytes, for the next major collection
-	// pinnedThreshold is of pinned blocks, which a few small survivors can keep.
-	pinnedThreshold abi.Addr
-	// largeThreshold is of large objects' pages, of which a shrunk array uses little.
-	largeThreshold abi.Addr
-	// tenuring counts the minor collections left that promote without ageing.
-	tenuring int
-	building bool     // ageing was useless when last tried
-	aged     abi.Addr // by the last collection
-	spread   bool
+	young youngPolicy
+	pace  pacer
+	limit limitState
+
+	live abi.Addr // after the last collection
+	// spent is what the old spaces could not allocate from then, and tenured Heap.Tenured.
+	spent, tenured abi.Addr
+	// found is the live data of the last major collection or cycle, and mortality the share of
+	// what had been promoted before it that did not add to that.
+	found     abi.Addr
+	mortality float64
+	// goal is the most that spent should reach before the next one is complete.
+	goal abi.Addr
+	// freeGoal is what it would be with no limit, and sweptTo what the last sweep left spent.
+	freeGoal, sweptTo abi.Addr
+	// keep is the free memory that is worth having. trimming says that there may be more.
+	keep     heap.Idle
+	trimming bool
 }
 
-// Bounds of the adaptive nursery. The least fits a level-2 cache.
-const (
-	MinNursery = 512 << 10
-	MaxNursery = 64 << 20
+// Majors says how the old spaces are collected.
+type Majors uint8
 
-	// Survivors can raise it to copyingNursery, past which the collector's cache misses
-	// cost more than it saves. While nearly all of them live on there is nothing to
-	// save, and buildingNursery is the most. So it is for a largeHeap that keeps
-	// changing, where a bigger nursery would mainly make each pause longer.
-	largeHeap       = 128 << 20
-	copyingNursery  = 4 << 20
-	buildingNursery = 1 << 20
-	// The nursery aims to be this many times the work of a minor collection.
-	workRatio = 32
-	// Less free memory than this is likely to be wanted again soon.
-	worthReturning = 8 << 20
-	// worthSpreading is what each capability must keep; see parallel.go.
-	worthSpreading = 8 << 10
+const (
+	// BySize collects a small heap whole, and any other in steps.
+	BySize Majors = iota
+	AlwaysWhole
+	// AlwaysInCycle starts a cycle as soon as one ends, and takes tiny steps. It is for finding faults.
+	AlwaysInCycle
 )
 
-// Nursery is the size to give each capability's nursery now.
-func (p *Policy) Nursery() abi.Addr {
-	size := max(p.nursery, MinNursery)
-	if p.FixedNursery != 0 {
-		size = p.FixedNursery
-	}
-	if p.Verifying {
-		// Verifying costs the whole heap each time. Without this floor a tiny
-		// nursery would make a run take time quadratic in its live data.
-		size = max(size, min(p.live/4, MaxNursery).RoundUp(abi.Word))
-	}
-	return size
-}
+// Reason is why a collection is planned.
+type Reason uint8
 
-// Budget is how many pinned and large bytes may be allocated between collections.
-func (p *Policy) Budget() abi.Addr {
-	if p.FixedBudget != 0 {
-		return p.FixedBudget
+const (
+	// ForRoom leaves all to the policy.
+	ForRoom Reason = iota
+	ForMajor
+	// ForIdleness starts a major collection or cycle, or hurries the one under way.
+	ForIdleness
+)
+
+const (
+	// smallHeap is the most live data that is collected whole.
+	smallHeap = 4 << 20
+	// Less free memory than this is likely to be wanted again soon.
+	worthReturning = 8 << 20
+	// trimStep is the most that a short pause gives back.
+	trimStep = 2 << 20
+)
+
+// roomFor is how far the old spaces may grow past their live data. The time that marking takes
+// for each byte promoted is live / room, and the sum of that and of memory is least if room grows
+// with the square root of live. Small heaps can afford more, and huge ones must have more.
+func (p *Policy) roomFor(live abi.Addr) abi.Addr {
+	if p.OldFactor != 0 {
+		return abi.Addr(float64(live) * max(p.OldFactor-1, 0))
 	}
-	return p.Nursery()
+	const plenty, rootScale = 120 << 20, 128 << 20
+	// A cycle begins a third of the room early, which a major collection need not.
+	return max(min(3*live-min(live, smallHeap), plenty), min(live/9*5, abi.Addr(math.Sqrt(float64(live)*rootScale))), live/4)
 }
 
 // Next plans a collection.
-func (p *Policy) Next(h *heap.Heap, major bool) Plan {
-	major = major || p.AlwaysMajor || abi.Addr(h.Tenured.Load()) > max(p.threshold, p.MinOld) ||
-		h.Pinned.Occupied() > max(p.pinnedThreshold, p.MinOld)+2*p.Budget() || h.Large.Old() > max(p.largeThreshold, 2*p.MinOld)
-	return Plan{Major: major, Tenure: p.tenuring > 0 && !major, Spread: p.spread && !major}
+func (p *Policy) Next(h *heap.Heap, reason Reason) Plan {
+	tenured := abi.Addr(h.Tenured.Load())
+	spent, goal := p.spent+tenured-min(tenured, p.tenured), max(p.goal, p.MinOld)
+	expected := tenured - abi.Addr(float64(tenured-min(tenured, p.found))*p.mortality)
+	resting := p.pace.phase == Resting
+	whole := p.Majors == AlwaysWhole || p.Majors == BySize && resting && expected <= smallHeap
+	if reason == ForMajor || p.AlwaysMajor || p.limit.pressed || whole && (spent > goal || reason == ForIdleness) {
+		return Plan{Major: true, Squeeze: p.limit.squeeze, Room: p.limit.room}
+	}
+
+	plan := Plan{Spread: p.young.spread}
+	due := !whole && spent > goal-min(goal, p.runway())
+	if resting && (due || reason == ForIdleness || p.Majors == AlwaysInCycle) {
+		plan.Begin = true
+		p.pace.begin(expected, max(goal, spent+p.runway()/2)-spent)
+	}
+	marking := p.pace.phase == Marking
+	// What is young when a cycle begins in an idle program would otherwise be kept by it.
+	plan.Tenure = p.young.tenuring > 0 && (p.growing() || !marking) || plan.Begin && reason == ForIdleness
+	switch {
+	case p.pace.phase == Resting:
+	case p.Majors == AlwaysInCycle && spent <= goal && reason != ForIdleness:
+		plan.Work = lump
+	default:
+		plan.Work = p.pace.next(reason == ForIdleness, p.FixedNursery != 0 || p.young.suggested != 0 || p.Verifying, p.Cramped(), p.Nursery())
+	}
+	return plan
+}
+
+func (p *Policy) growing() bool { return p.mortality < 0.5 }
+
+// runway is how much the old spaces should grow while a cycle marks. A longer one makes for
+// shorter steps, but more of what is marked dies before the end.
+func (p *Policy) runway() abi.Addr {
+	goal := max(p.goal, p.MinOld)
+	if p.growing() {
+		return (goal - min(goal, p.found)) / 3
+	}
+	return min((goal-min(goal, p.found))/3, goal/12)
 }
 
 // Learn adjusts the sizes after a collection, and returns memory that will not
 // be needed before the next major one. capabilities is how many allocated.
 func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
-	p.live = o.Live
-	if plan.Major {
-		p.threshold = abi.Addr(float64(o.Live)*p.OldFactor) + min(o.Live, p.Leeway)
-		p.pinnedThreshold = max(abi.Addr(float64(h.Pinned.Occupied())*p.OldFactor), o.Live/2)
-		p.largeThreshold = abi.Addr(float64(h.Large.Old())*p.OldFactor) + p.threshold
-		if p.MaxHeap != 0 {
-			p.threshold = min(p.threshold, max(p.MaxHeap, o.Live+o.Live/8))
+	spent := h.Old.Spent() + h.Pinned.Spent() + h.Large.Old() + o.Outside
+	p.pace.learn(o, spent-min(spent, p.spent), abi.Addr(capabilities), p.Nursery())
+	if o.Complete {
+		promoted := p.tenured - min(p.tenured, p.found)
+		kept := float64(o.Live-min(o.Live, p.found)) / float64(promoted+1)
+		p.mortality, p.found = min(max(1-kept, 0), 7.0/8), o.Live
+	}
+	p.live, p.spent, p.tenured = o.Live, spent, abi.Addr(h.Tenured.Load())
+	swept := plan.Major || o.Before == Sweeping && o.After == Resting
+	if swept {
+		p.setGoal(h, !plan.Major)
+	}
+	p.learnYoung(h, plan, o, abi.Addr(capabilities))
+	if p.trimming {
+		most := abi.Addr(trimStep)
+		if plan.Major {
+			most = abi.SpaceSize
 		}
-		room := max(p.threshold, p.MinOld, o.Live) - o.Live + copyingNursery
-		h.Old.Trim(max(room, worthReturning))
-		h.Pinned.Trim(max(room/4+2*p.Budget(), worthReturning))
-		h.Large.Trim(max(room/4+2*p.Budget(), worthReturning))
-		h.TrimSurvivors(min(room, p.Nursery()))
+		p.trimming = !h.Trim(p.keep, most)
 	}
-
-	p.learnTenure(plan, o)
-	p.spread = capabilities > 1 && o.Survived > abi.Addr(capabilities)*worthSpreading
-	if !plan.Major {
-		p.learnNursery(o, abi.Addr(capabilities), len(h.Locals) > 1)
-	}
-	if p.MaxHeap != 0 {
-		p.nursery = min(p.nursery, (p.MaxHeap / 8 / abi.Addr(capabilities)).RoundUp(heap.BlockSize))
-	}
+	p.keepWithinLimit(h, plan, o, swept)
 }
 
-func (p *Policy) learnNursery(o *Outcome, capabilities abi.Addr, several bool) {
-	forSurvivors := min(o.Survived*workRatio/capabilities, copyingNursery)
-	if several {
-		forSurvivors = min(forSurvivors, copyingNursery/2) // they share the last cache
+// setGoal is called after a sweep. What the sweep could not free comes out of the room, up to a point.
+func (p *Policy) setGoal(h *heap.Heap, stepped bool) {
+	live := p.found
+	if stepped && !p.growing() {
+		// About as much died while the cycle marked as was promoted, and most of it had been marked.
+		live -= min(p.pace.grown/2, live/4)
 	}
-	steady := o.Live > largeHeap && o.Survived-o.Aged > p.Nursery()/32
-	if (p.building || steady) && capabilities == 1 {
-		forSurvivors = min(forSurvivors, buildingNursery)
+	room := p.roomFor(live)
+	p.freeGoal, p.sweptTo = max(live+room, p.spent+room/4), p.spent
+	p.goal = p.limitGoal(h)
+	room = max(p.goal, p.MinOld, p.spent) - p.spent + copyingNursery
+	fixed := max(room/4+2*p.Budget(), worthReturning)
+	// The space that has grown before is the one that will again. A margin spares it faults when that varies.
+	share := func(occupied abi.Addr) abi.Addr {
+		return abi.Addr(1.25 * float64(room) * float64(occupied) / float64(h.Footprint()+1))
 	}
-	forRoots := min(o.FixedWork*2*abi.Word*workRatio, o.Live/2) / capabilities
-	size := max(p.nursery, MinNursery)
-	switch want := min(max(forSurvivors, forRoots), MaxNursery); {
-	case want > size:
-		size = min(2*size, want)
-	case want < size/2, want == buildingNursery:
-		size = max(size-size/4, want)
-	}
-	p.nursery = size.RoundUp(heap.BlockSize)
+	p.keep = heap.Idle{max(share(h.Old.Occupied()), min(room, 4*worthReturning)), max(share(h.Pinned.Occupied()), fixed), max(share(h.Large.Old()), fixed)}
+	p.trimming = true
+	h.TrimSurvivors(min(room, p.Nursery()))
 }
 
-// learnTenure skips ageing while nearly all that is aged survives again, as when
-// a large structure is being built. It cannot see that change while it skips, so
-// it ages again every few collections, and after a major one.
-func (p *Policy) learnTenure(plan Plan, o *Outcome) {
-	const run = 6
-	switch promoted := o.Survived - o.Aged; {
-	case plan.Major:
-		p.tenuring = 0
-	case plan.Tenure:
-		p.tenuring--
-	case p.aged > p.Nursery()/(2*workRatio) && promoted > p.aged-p.aged/8:
-		p.tenuring, p.building = run, true
-	case p.aged > 0:
-		p.building = false
-	}
-	p.aged = o.Aged
-}
+// Busy reports whether a cycle is under way, or memory waits to be returned.
+func (p *Policy) Busy() bool { return p.pace.phase != Resting || p.trimming }

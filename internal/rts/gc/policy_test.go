@@ -34,7 +34,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h, policy := rtstest.New(t).Heap, gc.Policy{MinOld: mib}
 			for range 100 {
-				plan := policy.Next(h, false)
+				plan := policy.Next(h, gc.ForRoom)
 				outcome := c.outcome(policy.Nursery(), plan.Tenure)
 				policy.Learn(h, plan, &outcome, 1)
 			}

@@ -23,10 +23,11 @@ func (w *worker) expand(c abi.Closure, info abi.Info, old bool) {
 		w.pushRun(abi.Addr(c)+offset, info.Ptrs(), immutable)
 		return
 	}
+	if t == abi.ByteArray || w.stepping && w.expandInStep(c, t) {
+		return
+	}
 	var clean abi.Info
 	switch t {
-	case abi.ByteArray:
-		return
 	case abi.BlackHole, abi.Prim, abi.WeakType, abi.BCOType:
 		w.pushRun(c.Field(0), info.Ptrs(), immutable)
 		return
@@ -80,9 +81,11 @@ func (w *worker) pushApplication(c abi.Closure, header, flags abi.Addr) {
 // rescan is expand for a member of a remembered set.
 func (w *worker) rescan(c abi.Closure) {
 	info := c.Info()
-	// An aged stack is on its own list, and must be scanned only once.
-	if info.Type() == abi.StackType && c.Stack().Aged {
-		return
+	if s := c.Stack(); info.Type() == abi.StackType {
+		// An aged stack is on its own list, and must be scanned only once.
+		if w.rootWork += (s.End() - s.Sp) / (16 * abi.Word); s.Aged {
+			return
+		}
 	}
 	w.expand(c, info, true)
 }
@@ -93,8 +96,14 @@ func (w *worker) scan(c abi.Closure) {
 	switch t := info.Type(); {
 	case !c.InHeap():
 		w.scanStatic(c, info)
+	case t == abi.StackType && w.stepping:
+		w.markFrames(c.Stack().Sp, c.Stack().End())
 	case t == abi.StackType:
 		w.scanStack(c.Stack())
+	case t == abi.APStack && w.stepping:
+		fun, frames, end := c.Frozen()
+		w.pushRun(fun, 1, 0)
+		w.markFrames(frames, end)
 	case t == abi.APStack:
 		var flags abi.Addr
 		if heap.IsOld(c) {
@@ -103,6 +112,8 @@ func (w *worker) scan(c abi.Closure) {
 		fun, frames, end := c.Frozen()
 		w.pushRun(fun, 1, flags)
 		w.scanFrames(frames, end, flags)
+	case t == abi.BlackHole && w.stepping:
+		// It was a frozen stack when it was marked, and the barrier has seen it since.
 	case t.IsArray(), t.IsSmallArray():
 		w.scanArray(c, t)
 	default:
@@ -111,6 +122,7 @@ func (w *worker) scan(c abi.Closure) {
 }
 
 func (w *worker) scanStatic(c abi.Closure, info abi.Info) {
+	w.charge(objectWork)
 	t := info.Type()
 	if (t == abi.FunStatic || t == abi.ThunkStatic) && info.HasSRT() {
 		w.markStatic(info.SRT())
@@ -125,7 +137,6 @@ func (w *worker) scanStatic(c abi.Closure, info abi.Info) {
 }
 
 func (w *worker) scanStack(s *abi.Stack) {
-	w.rootWork += (s.End() - s.Sp) / (16 * abi.Word)
 	young := w.scanFrames(s.Sp, s.End(), 0)
 	if heap.IsOld(s.Closure()) {
 		// Its slots come and go, so the chunk is remembered whole.
@@ -160,18 +171,26 @@ func (w *worker) scanFrames(from, end, flags abi.Addr) (young bool) {
 		if info.Type() == abi.RetSmall {
 			layout := info.Layout()
 			words := layout & (1<<abi.BitmapShift - 1)
-			for pointers := ^(layout >> abi.BitmapShift) & (1<<words - 1); pointers != 0; pointers &= pointers - 1 {
-				if slot := from + abi.Addr(bits.TrailingZeros64(uint64(pointers)))*abi.Word; major || maybeYoung(slot.Closure()) {
-					visit(slot, flags)
+			all := ^(layout >> abi.BitmapShift) & (1<<words - 1)
+			// As in Frame.SkipPlain, a run of like frames is decoded once.
+			for ; ; from += abi.Word {
+				for pointers := all; pointers != 0; pointers &= pointers - 1 {
+					if slot := from + abi.Addr(bits.TrailingZeros64(uint64(pointers)))*abi.Word; major || maybeYoung(slot.Closure()) {
+						visit(slot, flags)
+					}
+				}
+				if from += words * abi.Word; from >= end || abi.Frame(from).Info() != info {
+					break
 				}
 			}
-			from += words * abi.Word
 			continue
 		}
 		var bitmap abi.Bitmap
 		switch info.Type() {
 		case abi.UpdateFrame:
-			visit(abi.Addr(frame)+abi.HeaderSize, flags|keepHole)
+			if major || maybeYoung(frame.Updatee()) {
+				visit(abi.Addr(frame)+abi.HeaderSize, flags|keepHole)
+			}
 			from = abi.Addr(frame) + abi.UpdateFrameSize
 			continue
 		case abi.RetFun:

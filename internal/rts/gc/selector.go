@@ -16,15 +16,15 @@ const selectorFuel = 64
 func (w *worker) evacuateSelector(q abi.Closure, f fate, flags abi.Addr) (to abi.Closure, selected bool) {
 	if w.parallel {
 		// Two workers could otherwise tie selectors into a loop of indirections.
-		w.c.pool.selectors.Acquire()
-		defer w.c.pool.selectors.Release()
+		w.team.pool.selectors.Acquire()
+		defer w.team.pool.selectors.Release()
 	}
 	info := q.Info()
 	if info&forwarded != 0 || info.Type() != abi.ThunkSelector || w.fateOf(q) != f {
 		return 0, true // another worker has dealt with it
 	}
 	fuel := selectorFuel
-	if field := w.selectFrom(q, info, &fuel); field != 0 && w.peek(field) != q {
+	if field := w.selectFrom(q, info, &fuel); field != 0 && w.peek(field) != q && w.mayPointTo(field) {
 		q.Field(0).SetClosure(field)
 		q.SetInfo(abi.Sym.BlackHole)
 		return 0, true

@@ -3,6 +3,7 @@ package gc
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // nextEntry stands in for the inner loops. It takes slots in the same order as they do, and
@@ -18,11 +19,21 @@ func (w *worker) nextEntry() abi.Addr {
 			w.sp -= abi.Word
 			w.admit(w.sp.Load())
 		}
-		if s.head == s.tail {
+		if s.head == s.tail || Work(s.head) >= s.stopAt {
 			return 0
 		}
 		entry := s.window[s.head%windowSize]
+		if w.major && s.tail-s.head <= starved {
+			p := (entry &^ slotFlags).Closure()
+			if p-s.last+nearby >= 2*nearby {
+				s.stopAt -= missWork
+			}
+			s.last = p
+		}
 		s.head++
+		if slot := entry &^ slotFlags; !w.major && (entry|w.always)&slotFlags == inOld && slot.Closure()>>heap.ZoneShift == heap.NurseryZone {
+			w.agedSlots, entry = host.Append(w.agedSlots, slot), slot
+		}
 		value := w.shortCircuit(entry)
 		if value == 0 {
 			return entry
@@ -50,13 +61,11 @@ func (w *worker) shortCircuit(entry abi.Addr) abi.Closure {
 	var handled bool
 	switch zone := q >> heap.ZoneShift; {
 	case w.major:
-		handled = q>>abi.SpaceShift == oldSpace && w.fateOf(q) == toMark
-	case zone == heap.NurseryZone:
-		handled = (entry|w.always)&eager != 0 || entry&inOld == 0
+		handled = q>>abi.SpaceShift == oldSpace && w.fateOf(q) == toMark && *heap.NoticeOf(q) == 0
 	default:
-		handled = zone == w.from
+		handled = zone == heap.NurseryZone || zone == w.from
 	}
-	if handled && q.Info() == abi.Sym.BlackHole && q.Indirectee().Tag() != 0 {
+	if handled && q.Info() == abi.Sym.BlackHole && q.Indirectee().Tag() != 0 && (!w.major || !q.Indirectee().IsYoung()) {
 		return q.Indirectee()
 	}
 	return 0

@@ -1,11 +1,8 @@
 package gc
 
 import (
-	"fmt"
-
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/compact"
-	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
@@ -103,8 +100,11 @@ func (k *Walker) Walk(c *Collector, world World) {
 	}
 	c.EachThread(func(t *abi.TSO) { k.follow(0, 0, t.Closure()) })
 	// A listed weak pointer keeps its key until a collection finds the key dead.
-	for _, list := range [][]abi.Closure{c.weaks.old, c.weaks.young} {
+	for _, list := range [][]abi.Closure{c.weaks.old.Items, c.weaks.young.Items} {
 		for _, p := range list {
+			if p == 0 {
+				continue
+			}
 			k.follow(0, 0, p)
 			for _, field := range [...]abi.Closure{p.Weak().Key, p.Weak().Value, p.Weak().Finalizer} {
 				k.follow(p, 0, field)
@@ -118,78 +118,4 @@ func (k *Walker) Walk(c *Collector, world World) {
 	}
 	clear(k.seen)
 	k.lastPage = nil
-}
-
-// Verifier checks the whole heap after a collection.
-type Verifier struct {
-	walker Walker
-	aged   map[abi.Addr]bool
-}
-
-// Verify returns the first broken invariant that it finds. Call it after
-// Collect and before anything is allocated.
-func (v *Verifier) Verify(c *Collector, world World) (err error) {
-	if v.aged == nil {
-		v.aged = map[abi.Addr]bool{}
-	}
-	clear(v.aged)
-	for _, w := range c.workers {
-		for _, slot := range w.agedSlots {
-			v.aged[slot] = true
-		}
-		for _, stack := range w.agedStacks {
-			v.aged[abi.Addr(stack)] = true
-		}
-	}
-	for _, array := range c.arrays {
-		v.aged[abi.Addr(array)] = true
-	}
-	v.walker.check = func(owner abi.Closure, slot abi.Addr, p abi.Closure) bool {
-		if problem := v.problem(c, owner, slot, p); problem != "" && err == nil {
-			err = fmt.Errorf("pointer %#x in %s %s", p, describe(owner, slot), problem)
-		}
-		return err == nil
-	}
-	v.walker.Walk(c, world)
-	return err
-}
-
-func describe(owner abi.Closure, slot abi.Addr) string {
-	if owner == 0 {
-		return "a root"
-	}
-	return fmt.Sprintf("slot %#x of object %#x (info %#x, type %d)", slot, owner, owner.Info(), owner.Type())
-}
-
-func (v *Verifier) problem(c *Collector, owner abi.Closure, slot abi.Addr, p abi.Closure) string {
-	q := p.Untag()
-	if owner.InCompact() && (q.InHeap() || q.InCompact() && compact.Of(q) != compact.Of(owner)) {
-		return "leads out of a compact region"
-	}
-	if slot != 0 && q.IsYoung() && !owner.IsYoung() && !v.aged[slot] && (owner.Type() != abi.StackType || !v.aged[abi.Addr(owner)]) {
-		return "leads from old to young and is not remembered"
-	}
-	if v.walker.has(q) {
-		return ""
-	}
-	if q.InHeap() && !c.Heap.Holds(q) || q.InCompact() && !c.Regions.Holds(q) || q < 4096 {
-		return "leads to free memory"
-	}
-	info := q.Info()
-	if info&forwarded != 0 || info < 4096 || abi.Closure(info).InHeap() {
-		return fmt.Sprintf("leads to header %#x", info)
-	}
-	switch t := info.Type(); {
-	case t == 0 || t >= abi.NumTypes || t == abi.WhiteHole || t >= abi.RetBCO && t <= abi.StopFrame:
-		return fmt.Sprintf("leads to closure type %d", t)
-	case p.Tag() != 0 && t.IsConstr() && abi.Addr(p.Tag()) != min(info.ConTag()+1, 7) && p.Tag() != 1:
-		return "has the wrong tag for " + info.ConName()
-	case p.Tag() != 0 && t.IsThunk():
-		return "is tagged but leads to a thunk"
-	case q.InHeap() && heap.IsOld(q) && (t == abi.MutVarDirty || t == abi.MVarDirty || t == abi.TSOType && q.TSO().Dirty):
-		return "leads to an old object that was left dirty"
-	case q.InHeap() && heap.IsOld(q) && (t == abi.ArrayClean || t == abi.SmallArrayClean) && !v.aged[abi.Addr(q)]:
-		return "leads to an old mutable array that is not listed"
-	}
-	return ""
 }

@@ -81,16 +81,20 @@ func (c *Collector) keepWeak(w *worker, listed *abi.Closure) bool {
 }
 
 func (c *Collector) killWeaks(w *worker, weaks []abi.Closure) {
-	o := &c.outcome
 	for _, i := range c.undecided {
 		weak := w.current(weaks[i])
-		o.CFinalizers = appendCFinalizers(o.CFinalizers, weak)
-		if weak.Finalizer != 0 {
-			o.Finalizers = host.Append(o.Finalizers, w.evacuate(weak.Finalizer, 0))
-		}
-		weak.Key, weak.Value, weak.Finalizer, weak.CFinalizers = 0, 0, 0, nil
+		c.outcome.addFinalizers(weak, w.evacuate(weak.Finalizer, 0))
 		weaks[i] = 0
 	}
+}
+
+// addFinalizers empties a weak pointer whose key is dead.
+func (o *Outcome) addFinalizers(weak *abi.Weak, finalizer abi.Closure) {
+	o.CFinalizers = appendCFinalizers(o.CFinalizers, weak)
+	if finalizer != 0 {
+		o.Finalizers = host.Append(o.Finalizers, finalizer)
+	}
+	weak.Key, weak.Value, weak.Finalizer, weak.CFinalizers = 0, 0, 0, nil
 }
 
 // appendCFinalizers reads no header, so it works on objects that have been copied.
@@ -106,8 +110,8 @@ func (c *Collector) HasCFinalizers() bool {
 	for _, l := range c.Heap.Locals {
 		c.adopt(l)
 	}
-	has := func(p abi.Closure) bool { return p.Weak().CFinalizers != nil }
-	return slices.ContainsFunc(c.weaks.young, has) || slices.ContainsFunc(c.weaks.old, has)
+	has := func(p abi.Closure) bool { return p != 0 && p.Weak().CFinalizers != nil }
+	return slices.ContainsFunc(c.weaks.young.Items, has) || slices.ContainsFunc(c.weaks.old.Items, has)
 }
 
 // TakeCFinalizers returns the C finalizers of all live weak pointers, for a program that is
@@ -117,9 +121,9 @@ func (c *Collector) TakeCFinalizers() (calls []CCall) {
 	if !c.HasCFinalizers() {
 		return nil
 	}
-	all := slices.Concat(c.weaks.young, c.weaks.old)
-	slices.Reverse(all[len(c.weaks.young):])
-	for _, p := range all {
+	all := slices.Concat(c.weaks.young.Items, c.weaks.old.Items)
+	slices.Reverse(all[len(c.weaks.young.Items):])
+	for _, p := range slices.DeleteFunc(all, func(p abi.Closure) bool { return p == 0 }) {
 		calls = appendCFinalizers(calls, p.Weak())
 		p.Weak().CFinalizers = nil
 	}
@@ -145,9 +149,13 @@ func (c *Collector) reviveThreads(w *worker) bool {
 			c.threads.file(t, t.IsYoung())
 		}
 	}
-	// Newest first, whatever the generations have done to the order.
-	slices.SortFunc(o.Deadlocked, func(a, b *abi.TSO) int { return cmp.Compare(b.ID(), a.ID()) })
+	o.sortDeadlocked()
 	return len(o.Deadlocked) > 0
+}
+
+// sortDeadlocked puts the newest first, whatever the generations have done to the order.
+func (o *Outcome) sortDeadlocked() {
+	slices.SortFunc(o.Deadlocked, func(a, b *abi.TSO) int { return cmp.Compare(b.ID(), a.ID()) })
 }
 
 // keyWatch makes a chain of weak pointers cost linear time. It swaps the header

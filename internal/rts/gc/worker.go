@@ -1,6 +1,8 @@
 package gc
 
 import (
+	"math/bits"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
@@ -35,8 +37,11 @@ type worker struct {
 	from            abi.Closure
 	always          abi.Addr // slot flags that apply to every slot
 	major, parallel bool
+	// stepping is set on the workers of a cycle, which are major ones that move nothing.
+	stepping bool
 
 	c     *Collector
+	team  *team
 	stack host.Buffer
 	// objects are live, in their final place, and wait for scan.
 	objects, arrays []abi.Closure
@@ -44,13 +49,22 @@ type worker struct {
 	// agedStacks old stack chunks that do. Both last until the next collection.
 	agedSlots  []abi.Addr
 	agedStacks []abi.Closure
-	loop       loopState
-	_          [64]byte
+	// filled lists the runs of the survivor space, the current one as far as it was last settled.
+	filled []heap.Run
+	// pieces and reached belong to a cycle: arrays that are partly marked, and keys that were in doubt.
+	pieces  []piece
+	reached []abi.Closure
+	loop    loopState
+	_       [64]byte
 }
 
-func newWorker(c *Collector) *worker {
-	w := &worker{c: c}
+func newWorker(c *Collector, t *team) *worker {
+	w := &worker{c: c, team: t}
 	w.loop.init()
+	w.loop.learnVariables()
+	if t == &c.cycle.team {
+		w.loop.markVariables()
+	}
 	w.grow()
 	return w
 }
@@ -61,12 +75,12 @@ func (w *worker) begin() {
 	if plan.Tenure {
 		w.always = eager
 	}
-	w.survivor = heap.Run{}
+	w.survivor, w.filled = heap.Run{}, w.filled[:0]
 	w.aged, w.promoted, w.defragmented, w.marked, w.rootWork = 0, 0, 0, 0, 0
 	w.nextPoll = ^abi.Addr(0)
 	if w.arrays = w.arrays[:0]; plan.Major {
 		w.agedStacks, w.agedSlots = w.agedStacks[:0], w.agedSlots[:0]
-		w.old = heap.Cursor{Marking: true}
+		w.old.Reset()
 		clear(w.loop.statics[:])
 	}
 	w.survivorBooked, w.oldBooked, w.epoch = 0, w.old.Free, w.c.epoch
@@ -89,12 +103,22 @@ func maybeYoung(p abi.Closure) bool { return p-abi.YoungBase < abi.HeapEnd-abi.Y
 
 // pushRun pushes n slots, last first, so that they are traced in order.
 func (w *worker) pushRun(from, n, flags abi.Addr) {
+	for w.sp+n*abi.Word > w.limit {
+		w.grow()
+	}
+	least, span := abi.Closure(abi.YoungBase), abi.Closure(abi.HeapEnd-abi.YoungBase)
+	if w.major {
+		least, span = 1, ^abi.Closure(0)
+	}
+	// Each is stored, and kept or not without a branch.
+	sp := w.sp
 	for slot := from + n*abi.Word; slot > from; {
 		slot -= abi.Word
-		if p := slot.Closure(); maybeYoung(p) || w.major && p != 0 {
-			w.push(slot | flags)
-		}
+		sp.Store(slot | flags)
+		_, wanted := bits.Sub64(uint64(slot.Closure()-least), uint64(span), 0)
+		sp += abi.Addr(wanted) * abi.Word
 	}
+	w.sp = sp
 }
 
 // Visit makes worker a Visitor.
@@ -103,27 +127,41 @@ func (w *worker) Visit(root *abi.Closure) {
 	if p := *root; maybeYoung(p) || w.major && p != 0 {
 		*root = w.evacuate(p, 0)
 	}
+	if y := &w.c.cycle; y.phase == Marking && !w.stepping {
+		y.shadeLater(*root)
+	}
 }
 
-// trace finishes all of the worker's work.
+// trace finishes all of the worker's work, or in a step as much as there is fuel for.
 func (w *worker) trace() {
-	for {
-		w.drain()
+	for w.drain(); w.fuelled(); w.drain() {
 		last := len(w.objects) - 1
-		if last < 0 {
+		if last < 0 && len(w.pieces) == 0 {
 			return
+		}
+		if last < 0 {
+			w.markPiece()
+			continue
 		}
 		if last >= 2*lookAhead {
 			prefetch(w.objects[last-2*lookAhead])
-			if next := w.objects[last-lookAhead]; next.Info() == abi.Sym.Stack {
+			if next := w.objects[last-lookAhead].Untag(); next.Info() == abi.Sym.Stack {
 				prefetch(abi.Closure(next.Stack().Sp))
 			}
 		}
 		object := w.objects[last]
-		w.objects = w.objects[:last]
-		w.scan(object)
+		if w.objects = w.objects[:last]; object.Tag() == unshaded {
+			w.charge(valueWork)
+			w.evacuate(object.Untag(), keepHole)
+		} else {
+			w.scan(object)
+		}
 	}
 }
+
+func (w *worker) hasSlots() bool { return w.sp != w.stack.Base || w.loop.head != w.loop.tail }
+
+func (w *worker) hasWork() bool { return w.hasSlots() || len(w.objects)+len(w.pieces) > 0 }
 
 // traceSlot is the general case of the inner loops.
 func (w *worker) traceSlot(entry abi.Addr) {
@@ -133,7 +171,7 @@ func (w *worker) traceSlot(entry abi.Addr) {
 	if p != before {
 		slot.SetClosure(p)
 	}
-	if entry&inOld != 0 && p.IsYoung() {
+	if entry&inOld != 0 && p.IsYoung() && !w.stepping {
 		w.agedSlots = host.Append(w.agedSlots, slot)
 	}
 	if w.aged+w.promoted+w.marked > w.nextPoll {

@@ -35,10 +35,10 @@ func (s *Blocks) orderAhead() {
 	}
 }
 
-// releaseAhead returns the pages that were prepared for growth that has not come.
-func (s *Blocks) releaseAhead() {
-	if s.ordered > s.size {
-		release(s.arena.Base+s.size, s.arena.Base+s.ordered)
-		s.ordered = 0
-	}
+// releaseAhead returns the pages that were prepared for growth that has not come, and their size.
+func (s *Blocks) releaseAhead() abi.Addr {
+	end := max(s.ordered, s.size)
+	release(s.arena.Base+s.size, s.arena.Base+end)
+	s.ordered = 0
+	return end - s.size
 }

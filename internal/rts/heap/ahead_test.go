@@ -40,11 +40,10 @@ func TestTrimReleasesWhatThePagerPrepared(t *testing.T) {
 	h.Old.Pager = &host.Pager{}
 	ahead := growTo(h, 8<<20, func(abi.Addr) {})
 	ahead.Store(1) // a released page reads as zero
-	h.Old.BeginMarking(true)
-	h.Old.Sweep()
+	sweepBlocks(&h.Old)
 
-	h.Old.Trim(8 << 20)
+	h.Trim(heap.Idle{16 << 20}, abi.SpaceSize)
 	assert.EqualValues(t, 1, ahead.Load(), "a space that keeps all its blocks may grow again")
-	h.Old.Trim(0)
+	h.Trim(heap.Idle{}, abi.SpaceSize)
 	assert.Zero(t, ahead.Load())
 }

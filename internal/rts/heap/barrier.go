@@ -118,12 +118,23 @@ func (l *Local) remember(c abi.Closure) {
 	}
 }
 
+// fewRemembered is how many objects may be written between short pauses. The set always has room for them.
+const fewRemembered = 8 << 10
+
 // GrowRemembered makes room in the remembered set.
 func (l *Local) GrowRemembered() {
+	if l.Heap.ShortPauses {
+		l.RequestCollection()
+	}
+	if l.RememberedEnd < l.remembered.End() {
+		l.RememberedEnd = l.remembered.End()
+		return
+	}
 	if l.Mode.Has(abi.ModePoints) {
 		all := l.TakeRemembered()
 		slices.Sort(all)
 		distinct := len(slices.Compact(all))
+		l.RememberedEnd = l.remembered.End()
 		if l.Remembered += abi.Addr(distinct) * abi.Word; distinct < len(all)/2 {
 			return
 		}
@@ -136,5 +147,8 @@ func (l *Local) GrowRemembered() {
 func (l *Local) TakeRemembered() []abi.Closure {
 	n := int(l.Remembered-l.remembered.Base) / abi.Word
 	l.Remembered = l.remembered.Base
+	if l.RememberedEnd = l.remembered.End(); l.Heap.ShortPauses {
+		l.RememberedEnd = l.remembered.Base + fewRemembered*abi.Word
+	}
 	return abi.Slice[abi.Closure](l.remembered.Base, n)
 }

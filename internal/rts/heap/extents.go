@@ -11,18 +11,18 @@ import (
 // extents are joined with their neighbours and filed by size class, so every
 // operation takes constant time however fragmented the space is.
 type Extents struct {
-	arena              host.Arena
-	marks, ages, pages table
+	arena               host.Arena
+	marks, taken, pages table
 
 	lock     abi.Lock
 	top      uint32 // pages from here on are unused
 	classes  [classCount]uint32
 	nonEmpty [classCount / 64]uint64
-	young    []extent
-	old      []extent
-	used     abi.Addr
-	oldUsed  abi.Addr
-	stale    abi.Addr // free bytes that probably still occupy memory
+	// The objects in unswept are old ones that the sweep has yet to reach.
+	young, old, unswept []extent
+	used                abi.Addr
+	oldUsed             abi.Addr
+	stale               pageSet // the free pages that may still occupy memory
 }
 
 type extent struct {
@@ -34,6 +34,7 @@ type extent struct {
 type page struct {
 	length     uint32
 	free       bool
+	trueCards  bool
 	next, prev uint32 // in its class; page 0 is never used, so it means none
 }
 
@@ -61,7 +62,7 @@ func classOf(pages uint32) int {
 func (s *Extents) init() {
 	s.arena = host.Arena{Base: abi.LargeBase, Limit: abi.SpaceSize}
 	s.marks = newTable(markTable, abi.LargeBase, markShift)
-	s.ages = newTable(ageTable, abi.LargeBase, markShift)
+	s.taken = newTable(takenTable, abi.LargeBase, markShift)
 	s.pages = newTable(extentTable, abi.LargeBase, pageTableShift)
 	s.top = 1
 }
@@ -69,11 +70,12 @@ func (s *Extents) init() {
 func (s *Extents) close() {
 	s.arena.Close()
 	s.marks.Close()
-	s.ages.Close()
+	s.taken.Close()
 	s.pages.Close()
 }
 
-func (s *Extents) resident() abi.Addr { return s.used + s.stale }
+// idle is the memory that Trim could give back.
+func (s *Extents) idle() abi.Addr { return abi.Addr(s.stale.count) << pageShift }
 
 // Occupied is the size of all extents in use.
 func (s *Extents) Occupied() abi.Addr { return s.used }
@@ -100,9 +102,8 @@ func (s *Extents) Alloc(size, align, offset abi.Addr) abi.Closure {
 	start := abi.LargeBase + abi.Addr(first)<<pageShift
 	object := abi.Closure((start + offset).RoundUp(align) - offset)
 	s.young = host.Append(s.young, extent{object, first, pages})
-	taken := abi.Addr(pages) << pageShift
-	s.used += taken
-	s.stale -= min(s.stale, taken)
+	s.used += abi.Addr(pages) << pageShift
+	s.stale.remove(first, first+pages)
 	return object
 }
 
@@ -133,7 +134,7 @@ func (s *Extents) take(pages uint32) uint32 {
 		return 0
 	}
 	s.marks.cover(end)
-	s.ages.cover(end)
+	s.taken.cover(end)
 	s.pages.cover(end)
 	s.top += pages
 	return s.top - pages
@@ -179,8 +180,8 @@ func (s *Extents) unlink(first uint32) {
 }
 
 func (s *Extents) release(e extent) {
-	if word, bit := AgeBit(e.object); *word&bit != 0 { // a needless store would make the page resident
-		*word &^= bit
+	if Taken.Has(e.object) { // a needless store would make the page resident
+		Taken.Clear(e.object)
 	}
 	s.free(e.first, e.first+e.pages)
 }
@@ -198,7 +199,7 @@ func (s *Extents) fit(e extent, size abi.Addr) extent {
 
 func (s *Extents) free(first, end uint32) {
 	s.used -= abi.Addr(end-first) << pageShift
-	s.stale += abi.Addr(end-first) << pageShift
+	s.stale.add(first, end)
 	if before := pageAt(first - 1); before.free {
 		first -= before.length
 		s.unlink(first)
@@ -214,20 +215,12 @@ func (s *Extents) free(first, end uint32) {
 	s.link(first, end-first)
 }
 
-// BeginMarking clears every mark, and has Sweep look at every object.
-func (s *Extents) BeginMarking() {
-	for _, e := range s.old {
-		word, bit := MarkBit(e.object)
-		*word &^= bit
-	}
-	s.young, s.old = host.Extend(s.young, s.old), s.old[:0]
-}
-
-// Sweep frees those that are unmarked among the objects that the collection has looked at,
-// and fits the others to their present size.
-func (s *Extents) Sweep(sizeOf func(abi.Closure) abi.Addr) {
+// SweepYoung frees the objects that the collection did not make old, and fits the others to
+// their present size.
+func (s *Extents) SweepYoung(sizeOf func(abi.Closure) abi.Addr) {
 	for _, e := range s.young {
-		if Marked(e.object) {
+		if Taken.Has(e.object) {
+			touchTables(abi.Addr(e.object))
 			s.old = host.Append(s.old, s.fit(e, sizeOf(e.object)))
 		} else {
 			s.release(e)
@@ -236,16 +229,42 @@ func (s *Extents) Sweep(sizeOf func(abi.Closure) abi.Addr) {
 	s.young, s.oldUsed = s.young[:0], s.used
 }
 
-// Trim returns the free extents to the kernel if they exceed keep bytes.
-func (s *Extents) Trim(keep abi.Addr) {
-	if s.stale <= keep {
-		return
-	}
-	for _, first := range s.classes {
-		for ; first != 0; first = pageAt(first).next {
-			host.Release(abi.LargeBase+abi.Addr(first)<<pageShift, abi.Addr(pageAt(first).length)<<pageShift)
+// BeginSweep is called once the marks are complete, after SweepYoung.
+func (s *Extents) BeginSweep() { s.old, s.unswept = s.unswept, s.old }
+
+// Sweeping reports whether some objects have yet to be swept.
+func (s *Extents) Sweeping() bool { return len(s.unswept) > 0 }
+
+// Sweep does the same for up to n old objects by their marks, which it clears. It returns what is left of n.
+func (s *Extents) Sweep(n int, sizeOf func(abi.Closure) abi.Addr) int {
+	before := s.used
+	for ; n > 0 && s.Sweeping(); n-- {
+		last := len(s.unswept) - 1
+		e := s.unswept[last]
+		if s.unswept = s.unswept[:last]; Marks.Has(e.object) {
+			Marks.Clear(e.object)
+			s.old = host.Append(s.old, s.fit(e, sizeOf(e.object)))
+		} else {
+			s.release(e)
 		}
 	}
-	s.arena.Trim(abi.Addr(s.top) << pageShift)
-	s.stale = 0
+	s.oldUsed -= before - s.used
+	return n
+}
+
+// Unmark undoes a marking that is given up.
+func (s *Extents) Unmark() {
+	for _, e := range s.old {
+		Marks.Clear(e.object)
+	}
+}
+
+// Trim returns about that many bytes of free pages to the kernel, the highest first, and says how many.
+func (s *Extents) Trim(most abi.Addr) (trimmed abi.Addr) {
+	for trimmed < most && s.stale.count > 0 {
+		first, end := s.stale.takeLast(uint32(min(most-trimmed, abi.SpaceSize/2)>>pageShift) + 1)
+		release(abi.LargeBase+abi.Addr(first)<<pageShift, abi.LargeBase+abi.Addr(end)<<pageShift)
+		trimmed += abi.Addr(end-first) << pageShift
+	}
+	return trimmed
 }

@@ -8,8 +8,7 @@
 //	pinned    small pinned byte arrays     never                any, while young
 //	large     big arrays and stack chunks  never                any, while young
 //
-// Pinned and large objects are young until they survive a collection. Their marks
-// stay until the next major one, and their age until they are freed.
+// Pinned and large objects are young until they survive a collection.
 package heap
 
 import (
@@ -43,9 +42,19 @@ type Heap struct {
 	// FixedBudget is how many pinned and large bytes may still be allocated
 	// before a collection is due.
 	FixedBudget atomic.Int64
+	// ShortPauses makes a stack chunk take its whole size from that. Otherwise it takes an eighth,
+	// since most are given back before any collection sees them. It also makes a collection due
+	// when many old objects have been written.
+	ShortPauses bool
 	// Tenured counts the bytes that are old: those that the last major
 	// collection found, and all promoted or born old since.
 	Tenured atomic.Uint64
+	// Headroom is how much more memory a limit allows, as of the last collection.
+	Headroom abi.Addr
+	// Wanted is the size of an object that exceeds it, and waits for a collection.
+	Wanted atomic.Uint64
+	// Refused says that no collection could make room for it.
+	Refused atomic.Bool
 }
 
 type survivorSpace struct {
@@ -57,11 +66,9 @@ type survivorSpace struct {
 
 // New returns an empty heap. A process can have one at a time.
 func New() *Heap {
-	h := &Heap{}
+	h := &Heap{Headroom: ^abi.Addr(0)}
 	h.Old.init(abi.OldBase)
 	h.Pinned.init(abi.PinnedBase)
-	// Each pinned hole costs a trip through the gate.
-	h.Pinned.coarse = true
 	h.Large.init()
 	for i := range h.survivors {
 		h.survivors[i].arena = host.Arena{Base: abi.Addr(survivorZone+i) << ZoneShift, Limit: zoneSize}
@@ -86,8 +93,7 @@ func (h *Heap) Close() {
 // IsOld reports whether a pointer from c to a young object must be remembered.
 func IsOld(c abi.Closure) bool {
 	if c >= abi.PinnedBase {
-		word, bit := AgeBit(c)
-		return *word&bit != 0
+		return Taken.Has(c)
 	}
 	return !c.IsYoung()
 }
@@ -133,21 +139,55 @@ func (h *Heap) Holds(c abi.Closure) bool {
 		s := &h.survivors[h.current]
 		return a-s.arena.Base < s.used
 	case abi.OldBase:
-		return h.Old.holds(a)
+		return h.Old.holds(c)
 	case abi.PinnedBase:
-		return h.Pinned.holds(a) && Marked(c)
+		return h.Pinned.holds(c) && Taken.Has(c)
 	default:
-		return a-abi.LargeBase < abi.Addr(h.Large.top)*host.PageSize && Marked(c)
+		return a-abi.LargeBase < abi.Addr(h.Large.top)*host.PageSize && Taken.Has(c)
 	}
 }
 
-// Resident estimates the bytes of the heap that occupy memory.
-func (h *Heap) Resident() abi.Addr {
-	total := h.Old.resident() + h.Pinned.resident() + h.Large.resident() + h.survivors[0].peak + h.survivors[1].peak
+// Footprint is the memory that the objects outside the young space keep occupied, with their side tables.
+func (h *Heap) Footprint() abi.Addr {
+	return WithTables(h.Old.Occupied() + h.Pinned.Occupied() + h.Large.Occupied())
+}
+
+// WithTables adds to a size of heap that of its side tables.
+func WithTables(size abi.Addr) abi.Addr { return size + size/tableShare }
+
+// WithoutTables is the inverse.
+func WithoutTables(size abi.Addr) abi.Addr { return size - size/(tableShare+1) }
+
+// YoungResident is the memory that the nurseries and survivor spaces occupy.
+func (h *Heap) YoungResident() abi.Addr {
+	total := h.survivors[0].peak + h.survivors[1].peak
 	for _, l := range h.Locals {
 		total += l.touched
 	}
 	return total
+}
+
+// Idle is the memory that holds no object, in the old, pinned and large spaces.
+type Idle [3]abi.Addr
+
+// Sum is all of it.
+func (i Idle) Sum() abi.Addr { return i[0] + i[1] + i[2] }
+
+// Idle is what Trim could give back.
+func (h *Heap) Idle() Idle { return Idle{h.Old.idle(), h.Pinned.idle(), h.Large.idle()} }
+
+// Trim gives the kernel about most bytes of what exceeds keep, and reports whether that was all.
+func (h *Heap) Trim(keep Idle, most abi.Addr) (done bool) {
+	idle := h.Idle()
+	for i, trim := range [...]func(abi.Addr) abi.Addr{h.Old.Trim, h.Pinned.Trim, h.Large.Trim} {
+		most -= min(most, trim(min(idle[i]-min(idle[i], keep[i]), most)))
+	}
+	return most > 0
+}
+
+// Resident estimates the bytes of the heap that occupy memory.
+func (h *Heap) Resident() abi.Addr {
+	return h.Footprint() + WithTables(h.Idle().Sum()) + h.YoungResident()
 }
 
 // Run is free memory that is handed out from its low end.

@@ -3,6 +3,7 @@ package heap_test
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -24,15 +25,16 @@ func newHeap(t *testing.T) *heap.Heap {
 
 type span struct{ start, size abi.Addr }
 
-func (s span) mark() {
-	word, bit := heap.MarkBit(abi.Closure(s.start))
-	*word |= bit
+func (s span) mark() { heap.Marks.Set(abi.Closure(s.start), s.size, false) }
+
+func sweepBlocks(s *heap.Blocks) {
+	s.BeginSweep()
+	s.Sweep(math.MaxInt)
 }
 
-// keep does what a collection does to a live object in a block.
-func (s span) keep() {
-	s.mark()
-	heap.Occupy(abi.Closure(s.start), s.size)
+func sweepExtents(s *heap.Extents, sizeOf func(abi.Closure) abi.Addr) {
+	s.BeginSweep()
+	s.Sweep(math.MaxInt, sizeOf)
 }
 
 func requireDisjoint(t *testing.T, spans []span) {
@@ -52,7 +54,7 @@ func TestExtentsAgainstModel(t *testing.T) {
 			sizes := map[abi.Closure]abi.Addr{}
 			sizeOf := func(object abi.Closure) abi.Addr { return sizes[object] }
 			lowest := s.MustAlloc(1)
-			s.Sweep(sizeOf)
+			s.SweepYoung(sizeOf)
 
 			// The first and last byte of each object hold the low byte of its size.
 			var old []span
@@ -71,20 +73,24 @@ func TestExtentsAgainstModel(t *testing.T) {
 					young = append(young, span{start, size})
 				}
 				requireDisjoint(t, slices.Concat(old, young))
-				if r.IntN(4) == 0 {
-					s.BeginMarking()
+				major := r.IntN(4) == 0
+				if major {
 					old, young = nil, append(young, old...)
 				}
 				for _, object := range young {
 					if r.IntN(2) == 0 {
-						object.mark()
+						if heap.Taken.Set(abi.Closure(object.start), object.size, false); major {
+							object.mark()
+						}
 						object.size -= abi.Addr(r.IntN(2) * r.IntN(int(object.size)))
 						*object.start.Byte(), *(object.start + object.size - 1).Byte() = byte(object.size), byte(object.size)
 						sizes[abi.Closure(object.start)] = object.size
 						old = append(old, object)
 					}
 				}
-				s.Sweep(sizeOf)
+				if s.SweepYoung(sizeOf); major {
+					sweepExtents(s, sizeOf)
+				}
 				s.Trim(abi.Addr(r.IntN(8 << 20)))
 				var live abi.Addr
 				for _, o := range old {
@@ -95,8 +101,7 @@ func TestExtentsAgainstModel(t *testing.T) {
 				require.LessOrEqual(t, s.Occupied(), live+abi.Addr(len(old))*(64<<10+2*host.PageSize), "shrunk objects give up their pages")
 			}
 
-			s.BeginMarking()
-			s.Sweep(sizeOf)
+			sweepExtents(s, sizeOf)
 			assert.Zero(t, s.Occupied())
 			assert.Equal(t, lowest, s.MustAlloc(64<<20), "all free extents have been joined")
 		})
@@ -112,15 +117,17 @@ func TestExtentsJoinFreeNeighbours(t *testing.T) {
 			live := map[int]abi.Closure{}
 			for i := range 4 {
 				live[i] = s.MustAlloc(size)
+				heap.Taken.Set(live[i], size, false)
 			}
+			sizeOf := func(abi.Closure) abi.Addr { return size }
+			s.SweepYoung(sizeOf)
 			first := live[0]
 			for _, dead := range order {
 				delete(live, dead)
-				s.BeginMarking()
 				for _, c := range live {
 					span{start: abi.Addr(c)}.mark()
 				}
-				s.Sweep(func(abi.Closure) abi.Addr { return size })
+				sweepExtents(s, sizeOf)
 			}
 			assert.Equal(t, first, s.MustAlloc(3*size))
 		})
@@ -136,28 +143,56 @@ func TestExtentsRefuseWhatCannotFit(t *testing.T) {
 }
 
 func TestBlocksReuseHoles(t *testing.T) {
-	const size, stretch = 32, 64
+	// Of the smallest holes, a few may be left.
+	const total, left = 32 << 20, 2 << 20
+	for _, c := range []struct{ size, stretch abi.Addr }{{32, 64}, {40, 1}, {24, 3}, {104, 1}, {1040, 1}, {5000, 1}} {
+		t.Run(fmt.Sprintf("%d of %d bytes", c.stretch, c.size), func(t *testing.T) {
+			s := &newHeap(t).Old
+			var cursor heap.Cursor
+			var live []span
+			count := total / c.size
+			for i := range count {
+				if start := cursor.Alloc(s, c.size); i/c.stretch%2 == 0 {
+					live = append(live, span{start, c.size})
+				}
+			}
+			before := s.Occupied()
+			for _, object := range live {
+				object.mark()
+			}
+			cursor.Reset()
+			sweepBlocks(s)
+			assert.Less(t, s.Spent(), before/2+left)
+			for range count / 2 {
+				live = append(live, span{cursor.Alloc(s, c.size), c.size})
+			}
+			requireDisjoint(t, live)
+			assert.LessOrEqual(t, s.Occupied(), before+left)
+		})
+	}
+}
+
+func TestOnlySweptBlocksAreHandedOut(t *testing.T) {
+	const size = 64
 	s := &newHeap(t).Old
 	var cursor heap.Cursor
 	var live []span
-	count := 4 * heap.BlockSize / size
-	for i := range count {
-		if start := cursor.Alloc(s, size); i/stretch%2 == 0 {
-			live = append(live, span{start, size})
+	for i := range 200 * heap.BlockSize / size {
+		if object := (span{cursor.Alloc(s, size), size}); i%16 < 8 {
+			object.mark()
+			live = append(live, object)
 		}
 	}
-	before := s.Occupied()
-	s.BeginMarking(false)
-	for _, object := range live {
-		object.keep()
-	}
-	s.Sweep()
 	cursor.Reset()
-	for range count / 2 {
+	for s.BeginSweep(); s.Sweeping(); s.Sweep(1) {
+		for range 1000 {
+			live = append(live, span{cursor.Alloc(s, size), size})
+		}
+	}
+	for range 100_000 {
 		live = append(live, span{cursor.Alloc(s, size), size})
 	}
 	requireDisjoint(t, live)
-	assert.Equal(t, before, s.Occupied())
 }
 
 func TestBlocksAgainstModel(t *testing.T) {
@@ -174,19 +209,17 @@ func TestBlocksAgainstModel(t *testing.T) {
 			live = append(live, span{start, size})
 		}
 		requireDisjoint(t, live)
-		s.BeginMarking(false)
 		live = slices.DeleteFunc(live, func(span) bool { return r.IntN(3) != 0 })
 		for _, object := range live {
-			object.keep()
+			object.mark()
 		}
-		s.Sweep()
+		sweepBlocks(s)
 		s.Trim(abi.Addr(r.IntN(4)) * heap.BlockSize)
 		for _, object := range live {
 			require.Equal(t, object.start, object.start.Load())
 		}
 	}
-	s.BeginMarking(false)
-	s.Sweep()
+	sweepBlocks(s)
 	assert.Zero(t, s.Occupied())
 }
 

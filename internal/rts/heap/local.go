@@ -18,6 +18,7 @@ type Local struct {
 
 	nursery     host.Arena
 	NurserySize abi.Addr
+	MostNursery abi.Addr
 	touched     abi.Addr
 	retired     abi.Addr // bytes allocated in earlier fillings of the nursery
 
@@ -39,7 +40,7 @@ func (h *Heap) Attach(l *Local, size, limit abi.Addr) {
 	if h.nurseries+span > zoneSize {
 		host.Fail("the nurseries of all capabilities need more than %d GB; lower -A or -N", zoneSize>>30)
 	}
-	l.Heap = h
+	l.Heap, l.MostNursery = h, limit
 	l.nursery = host.Arena{Base: abi.YoungBase + h.nurseries, Limit: span}
 	h.nurseries += span
 	h.Locals = append(h.Locals, l)
@@ -82,14 +83,17 @@ func (l *Local) ResizeNursery(size abi.Addr) {
 	l.nursery.Grow(size + nurserySlack)
 }
 
-// DropFixedRuns gives up the free runs that a collection is about to sweep.
-func (l *Local) DropFixedRuns(major bool) {
+// DropYoungRuns gives up the free memory that any collection sweeps.
+func (l *Local) DropYoungRuns() {
 	l.pinned.Reset()
 	l.Pinned, l.PinnedEnd = 0, 0
-	l.SpareChunks = slices.DeleteFunc(l.SpareChunks, func(s *abi.Stack) bool { return major || !IsOld(s.Closure()) })
-	if major {
-		l.old.Reset()
-	}
+	l.SpareChunks = slices.DeleteFunc(l.SpareChunks, func(s *abi.Stack) bool { return !IsOld(s.Closure()) })
+}
+
+// DropOldRuns gives up the rest, which a major one sweeps.
+func (l *Local) DropOldRuns() {
+	l.old.Reset()
+	l.SpareChunks = l.SpareChunks[:0]
 }
 
 // RequestCollection makes the running thread stop at its next heap check or request.
@@ -141,10 +145,9 @@ func (l *Local) allocSlowly(size abi.Addr) abi.Closure {
 	return abi.Closure(l.Hp + abi.Word - size)
 }
 
-// NewChunk is New for a stack chunk. Most are given back before any collection
-// sees them, so they bring one nearer by only a part of their size.
+// NewChunk is New for a stack chunk.
 func (l *Local) NewChunk(size abi.Addr) abi.Closure {
-	if size > MaxMovable {
+	if size > MaxMovable && !l.Heap.ShortPauses {
 		l.Heap.FixedBudget.Add(int64(size - size/8))
 	}
 	return l.NewOwn(abi.Sym.Stack, size)
@@ -209,18 +212,20 @@ func (l *Local) TakePinned(array abi.Closure, size abi.Addr) {
 
 // AllocPinned returns a byte array's memory with the payload aligned, or zero.
 func (l *Local) AllocPinned(size, align abi.Addr) abi.Closure {
-	padded := size + align - abi.Word
+	align = max(align, PinnedAlignment)
+	padded := size.RoundUp(PinnedAlignment) + align - PinnedAlignment
 	if padded > MaxMovable/2 {
 		return l.TryLarge(size, align, abi.ByteArrayHeaderSize)
 	}
 	c := &l.pinned
-	c.Free = max(c.Free, l.Pinned)
+	c.Free = max(c.Free, l.Pinned.RoundUp(PinnedAlignment))
 	before := c.Run
 	start := c.Alloc(&l.Heap.Pinned, padded)
+	if c.Free != start+padded {
+		l.spendFixed(padded) // it went to a scrap, or to the overflow block
+	}
 	if c.End != before.End {
-		l.spendFixed(c.End - start)
-	} else if c.Free == before.Free {
-		l.spendFixed(padded) // it went to the overflow block
+		l.spendFixed(c.End - c.Free + padded)
 	}
 	l.Pinned, l.PinnedEnd = c.Free, c.End
 	l.charge(size)

@@ -2,7 +2,6 @@ package host
 
 import (
 	"math/bits"
-	"path"
 	"runtime"
 	"slices"
 	"strconv"
@@ -53,60 +52,17 @@ func ReadFile(path string) string {
 	}
 }
 
-// withinQuota lowers n to the tightest quota of the process's cgroup and of the
-// ancestors that it can see.
+// withinQuota lowers n to the tightest quota of the process's cgroups.
 func withinQuota(n int, read Files) int {
 	if n == 1 {
 		return 1
 	}
-	group, v1 := cpuGroup(read("/proc/self/cgroup"))
-	if group == "" {
-		return n
-	}
-	for line := range strings.Lines(read("/proc/self/mountinfo")) {
-		mount, dir, ok := locateGroup(line, group, v1)
-		for ; ok; dir = path.Dir(dir) {
-			if quota := readQuota(read, path.Join(mount, dir), v1); quota > 0 {
-				n = min(n, quota)
-			}
-			ok = dir != "/"
+	eachGroup(read, "cpu", func(dir string, v1 bool) {
+		if quota := readQuota(read, dir, v1); quota > 0 {
+			n = min(n, quota)
 		}
-	}
+	})
 	return n
-}
-
-// cpuGroup finds the cgroup that governs processor time. A system with both
-// versions has the controller in v1 if v1 lists it.
-func cpuGroup(memberships string) (group string, v1 bool) {
-	for line := range strings.Lines(memberships) {
-		switch fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3); {
-		case len(fields) < 3:
-		case listsCPU(fields[1]):
-			return fields[2], true
-		case fields[0] == "0":
-			group = fields[2]
-		}
-	}
-	return group, false
-}
-
-func listsCPU(controllers string) bool { return strings.Contains(","+controllers+",", ",cpu,") }
-
-// locateGroup reports whether a line of mountinfo shows the group, and at which
-// directory of which mount. A container often mounts only its own subtree.
-func locateGroup(line, group string, v1 bool) (mount, dir string, ok bool) {
-	before, after, found := strings.Cut(line, " - cgroup")
-	if !found {
-		return "", "", false
-	}
-	where, what := strings.Fields(before), strings.Fields(after)
-	if len(where) < 5 || len(what) == 0 || v1 == strings.HasPrefix(after, "2 ") || v1 && !listsCPU(what[len(what)-1]) {
-		return "", "", false
-	}
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
-	dir, ok = strings.CutPrefix(group+"/", strings.TrimSuffix(unescape(where[3]), "/")+"/")
-	// A group outside the cgroup namespace starts with "..".
-	return unescape(where[4]), path.Clean("/" + dir), ok && !strings.HasPrefix(dir, "../")
 }
 
 // readQuota returns one group's quota in processors, rounded up, or 0 for none.

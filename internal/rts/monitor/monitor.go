@@ -21,7 +21,9 @@ type Monitor struct {
 	lastBusy    time.Duration
 	switches    uint64 // at the last tick
 	collectedAt uint64 // switches at the last idle collection
-	notBefore   atomic.Int64
+	// No idle collection starts before either time. owed asks for one even if no thread has run.
+	notBefore, spared atomic.Int64
+	owed              atomic.Bool
 }
 
 const (
@@ -90,13 +92,14 @@ func (m *Monitor) nap(t *world.Task, tick time.Duration) time.Duration {
 		w.SetDormant(false)
 		return tick
 	}
-	if !o.IdleGC || o.IdleGCDelay == 0 || switches == m.collectedAt || w.Stopper() != nil {
+	if !o.IdleGC || o.IdleGCDelay == 0 || switches == m.collectedAt && !m.owed.Load() || w.Stopper() != nil {
 		return world.Forever
 	}
-	if wait := max(m.lastBusy+o.IdleGCDelay, time.Duration(m.notBefore.Load())) - now; wait > 0 {
+	if wait := max(m.lastBusy+o.IdleGCDelay, time.Duration(max(m.notBefore.Load(), m.spared.Load()))) - now; wait > 0 {
 		return wait
 	}
 	m.collectedAt = switches
+	m.owed.Store(false)
 	w.SetDormant(false)
 	slots[0].Machine.Poke(abi.WantsIdleCollection)
 	w.Activate(t, slots[0])
@@ -104,6 +107,10 @@ func (m *Monitor) nap(t *world.Task, tick time.Duration) time.Duration {
 }
 
 // PutOffIdleCollection lets none start for that long.
-func (m *Monitor) PutOffIdleCollection(d time.Duration) {
-	m.notBefore.Store(max(m.notBefore.Load(), int64(host.Elapsed()+d)))
-}
+func (m *Monitor) PutOffIdleCollection(d time.Duration) { m.notBefore.Store(int64(host.Elapsed() + d)) }
+
+// SpareIdleness does the same, until it is called again.
+func (m *Monitor) SpareIdleness(d time.Duration) { m.spared.Store(int64(host.Elapsed() + d)) }
+
+// OweIdleCollection says that the last one did not do all that it should.
+func (m *Monitor) OweIdleCollection() { m.owed.Store(true) }

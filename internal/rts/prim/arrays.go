@@ -15,6 +15,30 @@ func tooLarge(c *sched.Cap, n, unit abi.Addr) bool {
 	return n >= abi.SpaceSize/unit || limit != 0 && n*unit >= limit
 }
 
+// withRoom has a primop wait for a collection if its array would take the heap past -M. The
+// argument with that number is the length.
+func withRoom(length int, unit abi.Addr, handle handler) handler {
+	const negligible = 1 << 20
+	return func(c *sched.Cap) abi.Addr {
+		switch n, h := c.R[length], c.Heap; {
+		case n < negligible/unit, tooLarge(c, n, unit), n*unit <= h.Headroom:
+			return handle(c)
+		case h.Refused.Swap(false):
+			return c.Raise(abi.Sym.HeapOverflow)
+		default:
+			h.Wanted.Store(uint64(n * unit))
+			return afterCollection(c)
+		}
+	}
+}
+
+// afterCollection repeats the primop once there has been one.
+func afterCollection(c *sched.Cap) abi.Addr {
+	c.RequestCollection()
+	c.PushRepeat()
+	return c.Checkpoint()
+}
+
 func byteArraySize(n abi.Addr) abi.Addr { return abi.ByteArrayHeaderSize + n.RoundUp(abi.Word) }
 
 // allocBytes returns zero if there is no memory. An alignment of zero allows the
@@ -90,9 +114,17 @@ func fill(array, element abi.Closure) {
 
 func newArray(info *abi.Info) handler {
 	return func(c *sched.Cap) abi.Addr {
+		// Otherwise one pause would have to rewrite every element.
+		huge := c.R[0] >= heap.HugeArray && info.Type().IsArray()
+		if huge && heap.IsYoung(c.Arg(1)) && !tooLarge(c, c.R[0], abi.Word) {
+			return afterCollection(c)
+		}
 		array := allocArray(c, *info, c.R[0])
-		if array != 0 {
-			fill(array, c.Arg(1))
+		if array == 0 {
+			return returnAllocated(c, 0)
+		}
+		if fill(array, c.Arg(1)); huge {
+			heap.TrustCards(array)
 		}
 		return returnAllocated(c, array)
 	}
@@ -109,8 +141,14 @@ func newArrayArray(c *sched.Cap) abi.Addr {
 // cloneArray takes the source, an offset, a length and the new array's header.
 func cloneArray(c *sched.Cap) abi.Addr {
 	array := allocArray(c, abi.Info(c.R[3]), c.R[2])
-	if array != 0 {
-		copy(array.Elements(), elementsAt(c.Arg(0), c.R[1], c.R[2]))
+	if array == 0 {
+		return returnAllocated(c, 0)
+	}
+	if source := elementsAt(c.Arg(0), c.R[1], c.R[2]); len(source) >= heap.HugeArray && array.Type().IsArray() {
+		heap.TrustCards(array)
+		heap.CopyElements(array, 0, source)
+	} else {
+		copy(array.Elements(), source)
 	}
 	return returnAllocated(c, array)
 }
@@ -122,12 +160,8 @@ func elementsAt(array abi.Closure, offset, n abi.Addr) []abi.Closure {
 
 func copyArray(c *sched.Cap) abi.Addr {
 	if to, offset, n := c.Arg(2), c.R[3], c.R[4]; int(n) > 0 {
-		copy(elementsAt(to, offset, n), elementsAt(c.Arg(0), c.R[1], n))
+		heap.CopyElements(to, offset, elementsAt(c.Arg(0), c.R[1], n))
 		to.SetInfo(abi.Sym.ArrayDirty)
-		cards := to.FirstElement() + to.Length()*abi.Word
-		for card := offset >> abi.CardBits; card <= (offset+n-1)>>abi.CardBits; card++ {
-			*(cards + card).Byte() = 1
-		}
 	}
 	return c.Return()
 }

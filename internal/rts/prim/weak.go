@@ -15,6 +15,14 @@ func makeWeak(c *sched.Cap, finalizer abi.Closure) abi.Addr {
 	return c.ReturnValue(weak.Closure())
 }
 
+// deRefDoubtedWeak is deRefWeak# while a cycle has yet to find the key.
+func deRefDoubtedWeak(c *sched.Cap) abi.Addr {
+	if c.Set.Collector.Doomed() {
+		return returnMaybe(c, 0)
+	}
+	return returnMaybe(c, c.Arg(0).Weak().Value)
+}
+
 // addCFinalizer takes the function, its argument, whether it has an environment,
 // the environment and the weak pointer. It reports whether that was still alive.
 func addCFinalizer(c *sched.Cap) abi.Addr {

@@ -15,6 +15,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/observe"
 	"github.com/spindle-rts/spindle/internal/rts/provenance"
+	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
 
 // eventLog buffers a block for each capability, and one for what belongs to none.
@@ -183,6 +184,24 @@ func stopStatus(why observe.Stop) uint16 {
 	}
 }
 
+// phaseEvents marks where a cycle's marking and sweeping begin and end, as stock's non-moving
+// collector does. A marking that is given up for a major collection has no sweep.
+func (l *eventLog) phaseEvents(b *eventlog.Block, k *stats.Collection) {
+	began := k.Step && k.Before == stats.Resting
+	if began {
+		b.Event(eventlog.MarkBegin, l.now())
+	}
+	if (began || k.Before == stats.Marking) && k.After != stats.Marking {
+		b.Event(eventlog.MarkEnd, l.now()).U32(0)
+	}
+	if k.After == stats.Sweeping && k.Before != stats.Sweeping {
+		b.Event(eventlog.SweepBegin, l.now())
+	}
+	if k.Before == stats.Sweeping && k.After != stats.Sweeping {
+		b.Event(eventlog.SweepEnd, l.now())
+	}
+}
+
 func (l *eventLog) collectionEvent(b *eventlog.Block, e observe.Event) {
 	classes, k := &l.options.EventClasses, e.Collection
 	switch {
@@ -208,6 +227,9 @@ func (l *eventLog) collectionEvent(b *eventlog.Block, e observe.Event) {
 	}
 	if e.Kind != observe.CollectionEnds {
 		return
+	}
+	if classes.GC || classes.NonmovingGC {
+		l.phaseEvents(b, &k.Collection)
 	}
 	// The world is stopped, so every capability's block may be written.
 	for no, counts := range k.Capabilities {

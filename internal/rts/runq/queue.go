@@ -145,6 +145,12 @@ func (q *Queue) Roots(v gc.Visitor, major bool) {
 	}
 }
 
+// OldRoots is gc.World's, for the threads that Roots skips.
+func (q *Queue) OldRoots(v gc.Visitor, n int, restart bool) int {
+	visited := q.urgent.oldRoots(v, n, restart)
+	return visited + q.ready.oldRoots(v, n-visited, restart)
+}
+
 // Age must be called after each collection.
 func (q *Queue) Age() {
 	q.urgent.age()

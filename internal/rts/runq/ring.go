@@ -11,6 +11,8 @@ type ring struct {
 	head, tail int
 	// fresh counts the pushes since the last collection, and since the one before.
 	fresh [2]int
+	// marked is how far a cycle has gone through the threads.
+	marked int
 }
 
 func (r *ring) len() int           { return r.tail - r.head }
@@ -50,6 +52,19 @@ func (r *ring) roots(v gc.Visitor, all bool) {
 	}
 }
 
+// oldRoots visits up to n more threads for a cycle, and returns how many.
+func (r *ring) oldRoots(v gc.Visitor, n int, restart bool) int {
+	if restart || r.marked < r.head {
+		r.marked = r.head
+	}
+	n = max(min(n, r.tail-r.marked), 0)
+	for range n {
+		gc.VisitThread(v, r.at(r.marked))
+		r.marked++
+	}
+	return n
+}
+
 func (r *ring) age() { r.fresh = [2]int{0, r.fresh[0]} }
 
 // take removes the ith thread.
@@ -70,6 +85,7 @@ const stealWindow = 64
 func (r *ring) steal(loot []*abi.TSO) []*abi.TSO {
 	want := len(loot) + (r.len()+1)/2
 	kept := max(r.head, r.tail-stealWindow)
+	r.marked = min(r.marked, kept)
 	for i := kept; i < r.tail; i++ {
 		if t := *r.at(i); len(loot) < want && !t.Has(abi.Pinned) {
 			loot = append(loot, t)

@@ -121,8 +121,10 @@ func (r *Run) idle(c *capability.Cap) bool {
 		r.jump(collectAt)
 		r.idleCollectedAt = c.Switches()
 		r.driver.Collect(c.Task(), collect.Major)
-		// As in real time, a big heap is not collected at every pause.
-		r.idleNotBefore = r.Now() + time.Duration(r.driver.Live())*collect.IdleShare
+		// As in real time, a big heap is not collected at every pause. A byte takes about a nanosecond.
+		if r.idleNotBefore = r.Now() + o.IdleGCWait; r.driver.Thrifty() {
+			r.idleNotBefore += time.Duration(r.driver.Live()) * collect.IdleShare
+		}
 	case deadline != iowait.Never:
 		r.jump(deadline)
 	default:

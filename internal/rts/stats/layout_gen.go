@@ -26,6 +26,12 @@ const statsGCCPU = 128
 const statsGCElapsed = 136
 const statsCPU = 144
 const statsElapsed = 152
+const statsPauseCPU = 352
+const statsPauseElapsed = 360
+const statsMaxPause = 368
+const statsCycleCPU = 376
+const statsCycleElapsed = 384
+const statsMaxCycle = 392
 const statsDetails = 160
 
 // GCDetailsSize is the size of the C struct GCDetails.
@@ -45,3 +51,7 @@ const detailsParBalanced = 72
 const detailsSync = 80
 const detailsCPU = 88
 const detailsElapsed = 96
+const detailsPauseCPU = 104
+const detailsPauseElapsed = 112
+const detailsCycleCPU = 120
+const detailsCycleElapsed = 128

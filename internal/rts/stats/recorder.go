@@ -32,6 +32,8 @@ type totals struct {
 	initEnd, exitStart mark
 	gens               [generations]generation
 	last               Collection
+	cycles             cycles
+	maxUnasked         Times // of the pauses that the program did not ask for
 
 	copied, parCopied, parMaxCopied, parBalanced uint64
 	maxInUse                                     uint64
@@ -88,6 +90,10 @@ func (r *Recorder) Collected(c *Collection) {
 	g.collections++
 	g.time = g.time.plus(took)
 	g.maxPause = max(g.maxPause, took.Elapsed)
+
+	if r.cycles.record(c); !c.Asked {
+		r.maxUnasked = Times{max(r.maxUnasked.CPU, took.CPU), max(r.maxUnasked.Elapsed, took.Elapsed)}
+	}
 
 	r.last = *c
 	r.allocated += c.Allocated

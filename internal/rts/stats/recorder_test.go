@@ -75,6 +75,29 @@ func TestCollectorNeverOutlastsTheRun(t *testing.T) {
 	assert.LessOrEqual(t, p.gc.CPU, p.total.CPU)
 }
 
+func TestCycles(t *testing.T) {
+	var out strings.Builder
+	r := New(Summary, false, &out, nil, nil)
+	for _, c := range []Collection{
+		{Step: true, After: Marking, Start: ms(10, 10), StepStart: ms(11, 11), End: ms(12, 13)},
+		{Step: true, Major: true, Before: Marking, After: Sweeping, Start: ms(20, 20), StepStart: ms(21, 21), End: ms(24, 24)},
+		{Step: true, Before: Sweeping, Start: ms(30, 30), StepStart: ms(31, 31), End: ms(32, 32)},
+		{Major: true, Asked: true, Start: ms(40, 40), End: ms(90, 90)},
+	} {
+		r.Collected(&c)
+	}
+	dst := make([]byte, RTSStatsSize)
+	r.StoreRTSStats(dst, ms(100, 100))
+	for at, want := range map[int]uint64{
+		statsPauseCPU: 8e6, statsPauseElapsed: 9e6, statsMaxPause: 4e6, statsCycleCPU: 5e6, statsCycleElapsed: 21e6, statsMaxCycle: 21e6,
+	} {
+		assert.Equal(t, want, binary.NativeEndian.Uint64(dst[at:]), "offset %d", at)
+	}
+	r.Report(Final{Now: ms(100, 100)})
+	assert.Contains(t, out.String(), "CYCLES: 1 complete, in 3 steps that took 0.005s (0.006s elapsed)")
+	assert.Contains(t, out.String(), "but for performGC and exit: 0.0040s (0.0040s elapsed)")
+}
+
 func TestBalance(t *testing.T) {
 	for busiest, want := range map[uint64]uint64{1200: 0, 750: 600, 300: 1200} {
 		c := Collection{Threads: 4, Copied: 1200, MaxCopiedByOne: busiest}

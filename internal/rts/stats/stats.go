@@ -34,9 +34,21 @@ func (t Times) minus(u Times) Times {
 	return Times{max(t.CPU-u.CPU, 0), max(t.Elapsed-u.Elapsed, 0)}
 }
 
+// Phase is the state of a cycle, which collects the old generation in steps.
+type Phase uint8
+
+const (
+	Resting Phase = iota
+	Marking
+	Sweeping
+)
+
 // Collection describes one garbage collection. Sizes are in bytes.
 type Collection struct {
-	Major   bool
+	// Major is set on a collection of the whole heap, and on the one that ends a cycle's marking.
+	Major bool
+	// Asked is set on one that the program asked for, or that is made at exit.
+	Asked   bool
 	Threads int // that took part; more than one makes it a parallel collection
 
 	Allocated      uint64 // since the previous collection
@@ -50,6 +62,11 @@ type Collection struct {
 
 	Sync       time.Duration // spent stopping the world
 	Start, End Times
+
+	// Step says that the pause ended with a step of a cycle, from StepStart on.
+	Step          bool
+	StepStart     Times
+	Before, After Phase
 
 	// Major page faults since the previous collection, and during this one.
 	// Only -S shows them.

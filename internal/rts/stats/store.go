@@ -7,7 +7,7 @@ import (
 
 // StoreRTSStats fills the C struct RTSStats at the start of dst, for
 // GHC.Stats.getRTSStats. Sizes are as of the last collection and times as of
-// now. Fields about the non-moving collector and stock's spin locks are zero.
+// now. Fields about stock's spin locks are zero.
 func (r *Recorder) StoreRTSStats(dst []byte, now Times) {
 	s := cStruct(dst[:RTSStatsSize])
 	clear(s)
@@ -32,6 +32,11 @@ func (r *Recorder) StoreRTSStats(dst []byte, now Times) {
 	// As on stock, the total leaves start-up out: it is mutator plus collector.
 	s.putTimes(statsCPU, statsElapsed, p.total.minus(p.init))
 
+	s.putTimes(statsPauseCPU, statsPauseElapsed, r.cycles.paused)
+	s.putTime(statsMaxPause, r.cycles.maxPause)
+	s.putTimes(statsCycleCPU, statsCycleElapsed, Times{r.cycles.stepping.CPU, r.cycles.lengths})
+	s.putTime(statsMaxCycle, r.cycles.maxLength)
+
 	r.StoreGCDetails(s[statsDetails:])
 }
 
@@ -55,6 +60,10 @@ func (r *Recorder) StoreGCDetails(dst []byte) {
 	}
 	s.putTime(detailsSync, c.Sync)
 	s.putTimes(detailsCPU, detailsElapsed, c.End.minus(c.Start))
+	if c.Step {
+		s.putTimes(detailsPauseCPU, detailsPauseElapsed, c.End.minus(c.Start))
+	}
+	s.putTimes(detailsCycleCPU, detailsCycleElapsed, r.cycles.previous)
 }
 
 // A cStruct is the memory of a C struct, addressed by generated offsets.

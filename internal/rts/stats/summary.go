@@ -6,6 +6,7 @@ import "strconv"
 func (r *report) printSummary() {
 	r.printMemory()
 	r.printGenerations()
+	r.printCycles()
 	if r.final.Threaded {
 		r.printParallelism()
 	}

@@ -2,6 +2,7 @@ package thread
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/stm"
 )
 
@@ -94,10 +95,7 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 			stm.End(&c.Local, t)
 			above, from = c.NewThunk(abi.Sym.AtomicallyThunk, f.Slot(abi.AtomicallyCode).Closure()), abi.Addr(f.Next())
 		case abi.UnderflowFrame:
-			if owned > 0 {
-				above = c.freezeFrames(t, abi.Sym.FrozenChunk, above, from, f)
-			}
-			f = c.discardChunk(t)
+			above, f = c.freezeChunk(t, above, from, f, owned > 0)
 			from = abi.Addr(f)
 			continue
 		default:
@@ -123,6 +121,34 @@ func (c *Context) freeze(t *abi.TSO, target freezeTarget) bool {
 		s.Push2(abi.Sym.EnterFrame, f.Updatee())
 	}
 	return true
+}
+
+// freezeChunk unwinds the rest of t's top chunk, from an address to its last frame, and saves
+// those frames if they are needed. It returns what to enter above the next frame, and that frame.
+func (c *Context) freezeChunk(t *abi.TSO, above abi.Closure, from abi.Addr, last abi.Frame, needed bool) (abi.Closure, abi.Frame) {
+	chunk, size := t.Stack, abi.Addr(last)-from
+	if !needed {
+		return above, c.discardChunk(t)
+	}
+	if chunk.Closure() < abi.LargeBase || size <= heap.MaxMovable {
+		above = c.freezeFrames(t, abi.Sym.FrozenChunk, above, from, last)
+		return above, c.discardChunk(t)
+	}
+	// The chunk itself becomes the thunk, or a stack that has filled the heap would fill it twice.
+	// It has been opened, so the next collection reads it.
+	next := c.discardChunk(t)
+	if last := len(c.SpareChunks) - 1; last >= 0 && c.SpareChunks[last] == chunk {
+		c.SpareChunks = c.SpareChunks[:last]
+	}
+	frozen := chunk.Closure()
+	abi.Move(abi.Addr(frozen)+abi.FrozenStackHeaderSize, from, size)
+	frozen.SetInfo(abi.Sym.FrozenChunk)
+	frozen.Field(0).Store(0)
+	initFrozen(frozen, above, size)
+	if abi.Profiled {
+		frozen.SetCosts(*c.costsOf(t))
+	}
+	return frozen, next
 }
 
 // costsOf is where t's cost-centre stack is, in a profiled program.
@@ -163,10 +189,14 @@ func restoreMask(t *abi.TSO, frame abi.Info) {
 // newFrozen leaves size bytes of frames to be filled in.
 func (c *Context) newFrozen(info abi.Info, above abi.Closure, size abi.Addr) abi.Closure {
 	frozen := c.New(info, abi.FrozenStackHeaderSize+size)
+	initFrozen(frozen, above, size)
+	return frozen
+}
+
+func initFrozen(frozen, above abi.Closure, size abi.Addr) {
 	(abi.Addr(frozen) + abi.ThunkHeaderSize).Store(size / abi.Word)
 	fun, _, _ := frozen.Frozen()
 	fun.SetClosure(above)
-	return frozen
 }
 
 // Snapshot returns a thunk that enters above and returns to a copy of the frames.

@@ -22,6 +22,8 @@ const (
 	CollectionThreads               // N: how many took part
 	SyncStarts                      // of the non-moving collector
 	SyncEnds                        //
+	MarkingStarts                   // of a cycle, or of that collector
+	MarkingEnds                     //
 	WorkerStarts                    // N: how many there now are, or 0 if unknown
 	WorkerEnds                      //
 	Marker                          // Text

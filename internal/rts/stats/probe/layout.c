@@ -39,6 +39,12 @@ int main(void) {
     STATS(GCElapsed, gc_elapsed_ns, 8);
     STATS(CPU, cpu_ns, 8);
     STATS(Elapsed, elapsed_ns, 8);
+    STATS(PauseCPU, nonmoving_gc_sync_cpu_ns, 8);
+    STATS(PauseElapsed, nonmoving_gc_sync_elapsed_ns, 8);
+    STATS(MaxPause, nonmoving_gc_sync_max_elapsed_ns, 8);
+    STATS(CycleCPU, nonmoving_gc_cpu_ns, 8);
+    STATS(CycleElapsed, nonmoving_gc_elapsed_ns, 8);
+    STATS(MaxCycle, nonmoving_gc_max_elapsed_ns, 8);
     STATS(Details, gc, sizeof(GCDetails));
 
     printf("\n// GCDetailsSize is the size of the C struct GCDetails.\n");
@@ -57,5 +63,9 @@ int main(void) {
     DETAILS(Sync, sync_elapsed_ns, 8);
     DETAILS(CPU, cpu_ns, 8);
     DETAILS(Elapsed, elapsed_ns, 8);
+    DETAILS(PauseCPU, nonmoving_gc_sync_cpu_ns, 8);
+    DETAILS(PauseElapsed, nonmoving_gc_sync_elapsed_ns, 8);
+    DETAILS(CycleCPU, nonmoving_gc_cpu_ns, 8);
+    DETAILS(CycleElapsed, nonmoving_gc_elapsed_ns, 8);
     return 0;
 }

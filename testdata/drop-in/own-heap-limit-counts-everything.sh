@@ -1,0 +1,3 @@
+for mode in cells pinned large huge threads churn sizes; do
+  "$PROG" $mode +RTS -M64m || exit 1
+done
