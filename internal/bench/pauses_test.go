@@ -19,14 +19,9 @@ func TestPercentile(t *testing.T) {
 	assert.Zero(t, percentile(nil, 99))
 }
 
-func TestCollectionPauses(t *testing.T) {
-	assert.Equal(t, []float64{5, 9}, collectionPauses([]float64{9, 1, 5, 2}, 2))
-	assert.Equal(t, []float64{0, 0, 9}, collectionPauses([]float64{9}, 3))
-}
-
 func TestPauseTable(t *testing.T) {
 	run := func(usual, longest float64) []Sample {
-		f := Figures{"pause_ms": {longest}, "steady_wall": {9}, "collections": {100}, "major_collections": {2}, "live_mb": {400}, "checksum": {5}}
+		f := Figures{"pause_ms": {longest}, "steady_wall": {9}, "major_collections": {2}, "live_mb": {400}, "checksum": {5}}
 		for range 99 {
 			f["pause_ms"] = append(f["pause_ms"], usual)
 		}
@@ -34,15 +29,14 @@ func TestPauseTable(t *testing.T) {
 	}
 	samples := [][]Sample{run(1, 901), run(2, 20), run(4, 100)}
 	var out strings.Builder
-	require.NoError(t, printPauses(&out, PauseContenders(), samples))
-	assert.Contains(t, out.String(), "| Stock | 100 | 901.000 | 1.000 | 1.000 | 1.00 | 9.00 | 100 | 2 | 400 | 800 |\n")
-	assert.Contains(t, out.String(), "| Longest, ms | stock / Spindle at least 1 | met: 9.01× |\n")
-	assert.Contains(t, out.String(), "| 99th percentile, ms | stock / Spindle at least 1 | **missed**: 0.250× |\n")
+	table := func() error { return printPauses(&out, "cache", PauseContenders(), samples) }
+	require.NoError(t, table())
+	assert.Contains(t, out.String(), "| cache | Stock, `-A4m` | 901.0 | 1.0 | 9.0 | 2 | 400 | 800 |\n")
 
-	samples[0][0].Figures["major_collections"][0] = 1
-	assert.ErrorContains(t, printPauses(&out, PauseContenders(), samples), "too short")
+	samples[2][0].Figures["major_collections"][0] = 0
+	assert.ErrorContains(t, table(), "too short")
 	samples[2][0].Figures["checksum"][0] = 6
-	assert.EqualError(t, printPauses(&out, PauseContenders(), samples), "on Spindle: checksum 6, want 5")
+	assert.EqualError(t, table(), "on Spindle: checksum 6, want 5")
 	delete(samples[1][0].Figures, "live_mb")
-	assert.ErrorContains(t, printPauses(&out, PauseContenders(), samples), `does not give "Live, MB"`)
+	assert.ErrorContains(t, table(), `does not give "Live, MB"`)
 }

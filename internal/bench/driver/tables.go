@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/bench"
@@ -67,12 +68,20 @@ func pauses(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("bench-pauses", flag.ExitOnError)
 	runs := flags.Int("runs", 3, "runs on each runtime; the median counts")
 	limit := flags.Duration("hang", 5*time.Minute, "give up on a run that takes longer than this")
+	only := flags.String("only", "", "measure the services whose names match this `regexp`")
+	rts := flags.String("rts", "-N1", "RTS `flags` for every runtime")
+	scale := flags.Float64("scale", 1, "multiply the size of each service by this")
 	if err := parse(flags, args, runs); err != nil {
 		return err
 	}
-	p, err := bench.LoadPauses()
-	if err != nil {
+	filter, filterErr := regexp.Compile(*only)
+	p, loadErr := bench.LoadPauses()
+	if err := errors.Join(filterErr, loadErr); err != nil {
 		return err
+	}
+	services := slices.DeleteFunc(bench.Services(), func(s bench.Service) bool { return !filter.MatchString(s.Name) })
+	if len(services) == 0 {
+		return fmt.Errorf("no service matches %q", *only)
 	}
 	builder, meter, cleanUp, err := setUp(ctx, []build{{p, ways(bench.PauseContenders())}}, *limit)
 	if err != nil {
@@ -80,9 +89,15 @@ func pauses(ctx context.Context, args []string) error {
 	}
 	defer cleanUp()
 
-	fmt.Printf("GHC %s, -O2 -threaded, %d CPUs, median of %d. A pause is a request that takes over %d µs by the program's clock.\n\n",
-		builder.Toolchain.GHC.Version, runtime.NumCPU(), *runs, bench.PauseMicroseconds)
-	return bench.MeasurePauses(ctx, os.Stdout, builder, meter, p, *runs)
+	fmt.Printf("GHC %s, -O2 -threaded, +RTS %q, %d CPUs, median of %d\n\n", builder.Toolchain.GHC.Version, *rts, runtime.NumCPU(), *runs)
+	bench.PrintPauseHeading(os.Stdout)
+	for _, s := range services {
+		s.Entries = int(float64(s.Entries) * *scale)
+		if err := s.Measure(ctx, os.Stdout, builder, meter, p, strings.Fields(*rts), *runs); err != nil {
+			return fmt.Errorf("%s: %w", s.Name, err)
+		}
+	}
+	return nil
 }
 
 // compiler is make bench-ghc, which has built the spindle command.
