@@ -186,7 +186,12 @@ func (d *Driver) helpers(major bool) int {
 func (d *Driver) tendGo(t *capability.Task, plan gc.Plan) {
 	if d.count%128 == 0 || plan.Major && d.count%16 == 0 {
 		t.LetGoStop()
-		d.set.World.Go.Collect()
+		// That takes milliseconds, so a short pause leaves it as long as it can.
+		var slack uint64
+		if !plan.Major && d.set.Collector.Heap.ShortPauses {
+			slack = d.Live() / 8
+		}
+		d.set.World.Go.Collect(slack)
 	}
 }
 

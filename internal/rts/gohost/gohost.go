@@ -83,11 +83,11 @@ func (r *Runtime) Fit(capabilities int) {
 	}
 }
 
-// Collect runs Go's collector, which is otherwise off, if its heap has doubled. The
-// runtime allocates there only when a table grows or a task starts.
-func (r *Runtime) Collect() {
+// Collect runs Go's collector, which is otherwise off, if its heap has doubled and grown by
+// slack more. The runtime allocates there only when a table grows or a task starts.
+func (r *Runtime) Collect(slack uint64) {
 	const floor = 4 << 20
-	if heapSize() > r.heapLimit+floor {
+	if heapSize() > r.heapLimit+floor+slack {
 		debug.FreeOSMemory()
 		r.heapLimit = 2 * heapSize()
 	}
