@@ -15,6 +15,9 @@
 //
 // That switch reads: at its 17th point, just before a putMVar, thread 5 gives way
 // to thread 7.
+//
+// A run that may have faults has version 2, a line after slice that lists them, and lines
+// such as "fault 5 18 short 100" among the switches.
 package schedule
 
 import (
@@ -23,18 +26,19 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-// Version is the format that this package writes.
-const Version = 1
+// Version is the format that this package writes, and FaultsVersion the one that it writes for
+// a Header with Faults. It reads both.
+const Version, FaultsVersion = 1, 2
 
 // Limits on what Read accepts.
 const (
 	MaxLine     = 4096
 	MaxSwitches = 1 << 24
+	MaxAmount   = 1 << 40
 	MinSlice    = 4 << 10
 	// PlainSlice is the first time slice of the plain policy, and the longest.
 	PlainSlice = 4 << 20
@@ -48,9 +52,12 @@ type Header struct {
 	Capabilities  int
 	// Slice is the first time slice in bytes of allocation. Later ones are longer.
 	Slice uint64
+	// Faults are the kinds that the run was open to.
+	Faults Faults
 }
 
-// Switch is one departure from the plain policy.
+// Switch is one departure from the plain policy. If At is a fault, To is its amount, and the
+// points of thread 0 are the timers.
 type Switch struct {
 	Thread, Point uint64
 	At            Kind
@@ -66,7 +73,7 @@ type Schedule struct {
 // Preemptions counts the switches that stop a thread which could have gone on.
 func (s *Schedule) Preemptions() (n int) {
 	for _, sw := range s.Switches {
-		if sw.At.Preempts() {
+		if sw.At.Preempts() || sw.At == Stepped {
 			n++
 		}
 	}
@@ -82,13 +89,24 @@ func Identify(executable io.Reader) (string, error) {
 
 // AppendTo appends the first lines of a file.
 func (h Header) AppendTo(b []byte) []byte {
-	return fmt.Appendf(b, "spindle-schedule %d\nprogram %s %q\nseed %d\ncapabilities %d\nslice %d\n",
-		Version, h.Program, h.Name, h.Seed, h.Capabilities, h.Slice)
+	version, faults := Version, ""
+	if h.Faults != 0 {
+		version, faults = FaultsVersion, fmt.Sprintln("faults", h.Faults)
+	}
+	return fmt.Appendf(b, "spindle-schedule %d\nprogram %s %q\nseed %d\ncapabilities %d\nslice %d\n%s",
+		version, h.Program, h.Name, h.Seed, h.Capabilities, h.Slice, faults)
 }
 
 // AppendTo appends the switch's line.
 func (s Switch) AppendTo(b []byte) []byte {
-	return fmt.Appendf(b, "switch %d %d %s %d\n", s.Thread, s.Point, s.At, s.To)
+	return fmt.Appendf(b, "%s %d %d %s %d\n", s.keyword(), s.Thread, s.Point, s.At, s.To)
+}
+
+func (s Switch) keyword() string {
+	if s.At.IsFault() {
+		return "fault"
+	}
+	return "switch"
 }
 
 // AppendEnd appends the last line of a file of n switches.
@@ -131,7 +149,7 @@ func Read(r io.Reader) (*Schedule, error) {
 		return nil, err
 	case p.seen == 0:
 		return nil, errors.New("the file is empty")
-	case p.seen < len(headerKeys):
+	case p.seen < p.headerLines():
 		return nil, fmt.Errorf("the file is cut short: it has no %s line", headerKeys[p.seen])
 	case !p.ended:
 		return &p.Schedule, ErrCut
@@ -139,12 +157,20 @@ func Read(r io.Reader) (*Schedule, error) {
 	return &p.Schedule, nil
 }
 
-var headerKeys = [...]string{"spindle-schedule", "program", "seed", "capabilities", "slice"}
+var headerKeys = [...]string{"spindle-schedule", "program", "seed", "capabilities", "slice", "faults"}
 
 type parser struct {
 	Schedule
-	seen  int // header lines
-	ended bool
+	seen    int // header lines
+	ended   bool
+	version uint64
+}
+
+func (p *parser) headerLines() int {
+	if p.version == FaultsVersion {
+		return len(headerKeys)
+	}
+	return len(headerKeys) - 1
 }
 
 func (p *parser) line(line string) error {
@@ -154,7 +180,7 @@ func (p *parser) line(line string) error {
 		return errors.New("not a schedule: it must start with spindle-schedule, in UTF-8")
 	case strings.Contains(line, "\r"):
 		return errors.New("a carriage return with no line feed: save the file with LF or CRLF line ends")
-	case p.seen < len(headerKeys):
+	case p.seen < p.headerLines():
 		if want := headerKeys[p.seen]; words[0] != want || len(words) < 2 {
 			return fmt.Errorf("expected %s and its value, found %q", want, line)
 		}
@@ -167,7 +193,7 @@ func (p *parser) line(line string) error {
 			return fmt.Errorf("the end line counts %s switches, but there are %d", words[1], len(p.Switches))
 		}
 		return nil
-	case words[0] != "switch" || len(words) != 5:
+	case words[0] != "switch" && words[0] != "fault" || len(words) != 5:
 		return fmt.Errorf("expected \"switch THREAD POINT KIND THREAD\", found %q", line)
 	case len(p.Switches) == MaxSwitches:
 		return fmt.Errorf("more than %d switches", MaxSwitches)
@@ -175,7 +201,17 @@ func (p *parser) line(line string) error {
 	var s Switch
 	err := errors.Join(number(&s.Thread, words[1]), number(&s.Point, words[2]), s.At.parse(words[3]), number(&s.To, words[4]))
 	p.Switches = append(p.Switches, s)
-	return err
+	switch {
+	case err != nil:
+		return err
+	case s.keyword() != words[0] || s.At > Stepped:
+		return fmt.Errorf("%q is not a kind of %s", words[3], words[0])
+	case s.At.IsFault() && p.Faults&s.At.Fault() == 0:
+		return fmt.Errorf("the faults line does not list %s", s.At.Fault())
+	case s.At.IsFault() && s.To > MaxAmount:
+		return fmt.Errorf("the amount %d is out of range", s.To)
+	}
+	return nil
 }
 
 func (p *parser) header(words []string, line string) error {
@@ -186,6 +222,9 @@ func (p *parser) header(words []string, line string) error {
 			return errors.New("the program's name must be in double quotes")
 		}
 		return nil
+	}
+	if words[0] == "faults" {
+		return p.Faults.Set(strings.Join(words[1:], " "))
 	}
 	var n uint64
 	if err := number(&n, strings.Join(words[1:], " ")); err != nil {
@@ -201,8 +240,10 @@ func (p *parser) header(words []string, line string) error {
 		p.Slice = n
 	case key != headerKeys[0]:
 		return fmt.Errorf("%s %d is out of range", key, n)
-	case n != Version:
-		return fmt.Errorf("the format is version %d, and this Spindle reads version %d", n, Version)
+	case n != Version && n != FaultsVersion:
+		return fmt.Errorf("the format is version %d, and this Spindle reads up to version %d", n, FaultsVersion)
+	default:
+		p.version = n
 	}
 	return nil
 }
@@ -211,56 +252,5 @@ func number(into *uint64, word string) (err error) {
 	if *into, err = strconv.ParseUint(word, 10, 64); err != nil {
 		return fmt.Errorf("%q is not a whole number", word)
 	}
-	return nil
-}
-
-// Kind says what a thread is about to do at a point, or why it left.
-type Kind uint8
-
-// A thread can be preempted at the kinds before Blocks.
-const (
-	TakeMVar Kind = iota
-	PutMVar
-	ReadMVar
-	TryTakeMVar
-	TryPutMVar
-	Fork
-	ThrowTo
-	Atomically
-	Commit
-	// Peek is readTVarIO, tryReadMVar or isEmptyMVar.
-	Peek
-	// Modify is atomicModifyIORef or a compare-and-swap.
-	Modify
-	// Write is just before writeIORef, and Wrote just after.
-	Write
-	Wrote
-	// Returns is the end of a safe foreign call.
-	Returns
-
-	Blocks
-	Yields
-	SliceEnds
-	Finishes
-	// Waits is a wait in C: for a descriptor, or for time to pass.
-	Waits
-)
-
-var kindNames = [...]string{
-	"takeMVar", "putMVar", "readMVar", "tryTakeMVar", "tryPutMVar", "fork", "throwTo", "atomically", "commit",
-	"peek", "modify", "write", "wrote", "returns", "blocks", "yields", "slice", "finishes", "waits",
-}
-
-func (k Kind) String() string { return kindNames[k] }
-
-// Preempts reports whether a switch at k stops a thread that could go on.
-func (k Kind) Preempts() bool { return k < Blocks }
-
-func (k *Kind) parse(word string) error {
-	i := slices.Index(kindNames[:], word)
-	if i < 0 {
-		return fmt.Errorf("%q is not a kind of point", word)
-	}
-	*k = Kind(i)
 	return nil
 }

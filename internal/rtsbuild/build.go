@@ -145,7 +145,9 @@ func (b builder) compile() error {
 	if err := b.run("objcopy", "--weaken", inlinesSource+".o"); err != nil {
 		return err
 	}
-	return b.run("ld", slices.Concat([]string{"-r", "-o", Object, "go.o"}, b.glob("*.o"))...)
+	first, last := native+"/amd64/text_start.S.o", native+"/amd64/text_end.S.o"
+	between := slices.DeleteFunc(b.glob("*.o"), func(path string) bool { return path == first || path == last })
+	return b.run("ld", slices.Concat([]string{"-r", "-o", Object, "go.o", first}, between, []string{last})...)
 }
 
 const (

@@ -37,7 +37,9 @@ type Machine struct {
 	// NextPoint is the first write of the running thread's that Go must see.
 	NextPoint uint64
 	// Passed tells a primop in Cmm that its point has been dealt with.
-	Passed     Addr
+	Passed Addr
+	// Origins, unless zero, has the code that made each MVar and TVar, by its ID modulo OriginsKept.
+	Origins    Addr
 	Descriptor SliceDescriptor
 
 	// Other threads read or write the rest, so it has cache lines of its own.
@@ -50,6 +52,9 @@ type Machine struct {
 	_      [64]byte
 	Sparks SparkPool
 }
+
+// OriginsKept is the length of Machine.Origins.
+const OriginsKept = 1 << 20
 
 // Mode is a set of bits that tell Cmm, C and assembly which of their fast paths to take.
 type Mode Addr

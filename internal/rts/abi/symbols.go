@@ -171,6 +171,9 @@ type Symbols struct {
 	StartTask           Addr `sym:"sp_start_task"`
 	ReleaseCallers      Addr `sym:"sp_release_callers"`
 	EndManagers         Addr `sym:"ioManagerDie"`
+	PrepareSteps        Addr `sym:"sp_prepare_steps"`
+	StepInto            Addr `sym:"sp_step_into"`
+	TakeChances         Addr `sym:"sp_take_chances"`
 	StartPager          Addr `sym:"sp_start_pager"`
 	SetArguments        Addr `sym:"setProgArgv"`
 	NextSignal          Addr `sym:"sp_next_signal"`

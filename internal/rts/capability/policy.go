@@ -33,6 +33,8 @@ type Policy interface {
 	// Enters and Leaves follow a thread on and off the capability.
 	Enters(c *Cap, t *abi.TSO)
 	Leaves(c *Cap, t *abi.TSO, why observe.Stop)
+	// Runs may put something before the code that the thread goes on with, in abi.ModePoints.
+	Runs(c *Cap, code abi.Addr) abi.Addr
 	// Requests follows each request's saving of the registers, in abi.ModePoints. Calls
 	// follows that of a safe call which enters Go.
 	Requests(c *Cap)
@@ -63,6 +65,8 @@ const (
 	Proceed Action = iota
 	// Switch preempts it.
 	Switch
+	// Hold preempts it, and leaves it to the policy to queue it again.
+	Hold
 )
 
 // Rules are the answers of a policy that never change, so that hot paths need not ask.

@@ -115,7 +115,7 @@ func (s *Set) Resize(n int, nursery, limit abi.Addr) {
 		s.mode |= abi.ModeParallel
 	}
 	for _, c := range s.caps {
-		c.Mode, c.Queue.Shared = s.mode, len(s.caps) > 1
+		c.Mode, c.Queue.Shared, c.Queue.Level = s.mode, len(s.caps) > 1, !s.Rules.Urgency
 		c.shortcuts = s.allowsShortcuts() && c.No < n
 		if c.No < s.enabled && c.No >= n {
 			c.Emit(observe.CapabilityDisabled, nil, 0, 0)
@@ -139,7 +139,7 @@ func (s *Set) Resize(n int, nursery, limit abi.Addr) {
 func (s *Set) add(nursery, limit abi.Addr) *Cap {
 	c := s.loop.NewCap()
 	c.Set, c.No, c.Config, c.Waker = s, len(s.caps), &s.threads, c
-	c.Slot.No, c.Slot.Machine, c.Queue.Level = c.No, &c.Machine, !s.Rules.Urgency
+	c.Slot.No, c.Slot.Machine = c.No, &c.Machine
 	c.EagerBlackHole, c.GCEnter, c.GCFun = abi.Sym.EagerBlackHole, abi.Sym.GCEnter, abi.Sym.GCFun
 	s.Collector.Heap.Attach(&c.Local, nursery, limit)
 	if s.Placement != nil {

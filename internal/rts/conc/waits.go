@@ -52,10 +52,13 @@ func (c *Cap) cancelWait(t *abi.TSO) {
 }
 
 // PollWaits wakes the threads whose wait is over.
-func (c *Cap) PollWaits() {
+func (c *Cap) PollWaits() { c.PollWaitsAt(c.Set.Clock.Now()) }
+
+// PollWaitsAt is the same for timers that take that to be the time.
+func (c *Cap) PollWaitsAt(now time.Duration) {
 	waits, clock := &c.Set.Waits, c.Set.Clock
 	busy, before := c.TSO != nil || c.Queue.Len() > 0, waits.Len()
-	waits.Poll((*waiters)(c), clock.Now())
+	waits.Poll((*waiters)(c), now)
 	if busy && waits.Len() != before && clock.Real() {
 		c.Set.Taint("a timer or a descriptor woke a thread in real time")
 	}

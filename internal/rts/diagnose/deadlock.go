@@ -7,11 +7,13 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/provenance"
+	"github.com/spindle-rts/spindle/schedule"
 )
 
 const (
@@ -30,6 +32,9 @@ type Reporter struct {
 	// labels outlive their threads.
 	mu     host.Mutex
 	labels map[uint64]string
+
+	origins []abi.Addr
+	untold  []schedule.Step
 }
 
 // New returns a reporter that is not enabled.
@@ -70,15 +75,27 @@ func (r *Reporter) Hang() {
 	r.explain("every thread waits, and only a signal could wake one", stuck)
 }
 
+// StuckBesideTimers explains a run in which only periodic threads have run for that long.
+func (r *Reporter) StuckBesideTimers(stuck []*abi.TSO, waited time.Duration) {
+	slices.Reverse(stuck)
+	r.explain(fmt.Sprintf("these threads have waited for %v of virtual time, while only periodic ones ran", waited.Round(time.Second)), stuck)
+}
+
+// Name is the number and the label of a thread.
+func Name(t *abi.TSO) string { return labelled(t.ID(), t.Name()) }
+
+func labelled(id uint64, label string) string {
+	if label == "" {
+		return fmt.Sprint("thread ", id)
+	}
+	return fmt.Sprintf("thread %d %q", id, label)
+}
+
 func (r *Reporter) nameOf(id uint64, live map[uint64]*abi.TSO) string {
-	name, label := fmt.Sprint("thread ", id), r.labels[id]
 	if t := live[id]; t != nil {
-		label = t.Name()
+		return Name(t)
 	}
-	if label != "" {
-		name += fmt.Sprintf(" %q", label)
-	}
-	return name
+	return labelled(id, r.labels[id])
 }
 
 // explain lists stuck threads on standard error.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spindle-rts/spindle/internal/rts/has"
 	"github.com/spindle-rts/spindle/internal/rts/stats"
+	"github.com/spindle-rts/spindle/schedule"
 )
 
 const (
@@ -105,7 +106,9 @@ type Options struct {
 	SeedSet, RandomSeed              bool
 	RealTime                         bool
 	Replay, Record, Story            string // file names
-	ReplayLoosely                    bool
+	ReplayLoosely, CountForks        bool
+	Faults                           schedule.Faults
+	HangAfter                        time.Duration
 	ExplainDeadlocks, ExitOnDeadlock bool
 
 	threaded, profiled bool
@@ -199,6 +202,9 @@ func Defaults(p Program) *Options {
 		ParallelGC:   true,
 		NUMAMask:     1,
 		MaxSparks:    4096,
+
+		Faults:    schedule.DefaultFaults,
+		HangAfter: 24 * time.Hour,
 
 		HeapProfileInterval:   100 * time.Millisecond,
 		LabelLength:           25,

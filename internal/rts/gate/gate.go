@@ -89,12 +89,33 @@ type Shared struct {
 	TicksStopped uint32
 	// Now is the virtual time in nanoseconds, and Slept the part that it jumped.
 	Now, Slept int64
+	// Fraction is the part of a second at which the clocks start, and Chance the state of the
+	// random numbers that stand in for the kernel's.
+	Fraction int64
+	Chance   uint64
+	// FaultsIO is set if reads and writes may be shortened.
+	FaultsIO uint32
+	Step     Step
 	// Farewell is a C string to print if the program fails. Only a seeded run has one.
 	Farewell abi.Addr
 	// First is the first capability's Machine.
 	First abi.Addr
 	// GoText bounds the code that Go compiled.
 	GoTextStart, GoTextEnd abi.Addr
+}
+
+// Step tells native/amd64/steps.c how far to run a thread, an instruction at a time.
+type Step struct {
+	// Shield is held while that goes on, and by the monitor while it pokes: a poke would change the count.
+	Shield uint32
+	Stores uint32
+	// It starts at Code, and stops as a sim.Fault of that Amount and Access says.
+	Code           abi.Addr
+	Amount, Access uint64
+	Count          uint64
+	// AtGate is set if it has ended at a request. Return is where newCAF was called from.
+	AtGate uint32
+	Return abi.Addr
 }
 
 // Changes lists the descriptors that C has closed or replaced, while that is Wanted. Count

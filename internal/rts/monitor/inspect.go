@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -100,8 +101,9 @@ func (m *Monitor) inspectThread(t *world.Task, c *capability.Cap, seen *watch) {
 	if running < MaxTick {
 		return
 	}
-	if c.Queue.Len() > 0 || m.set.Rules.Strict {
+	if shield := &m.set.Shared.Step.Shield; (c.Queue.Len() > 0 || m.set.Rules.Strict) && atomic.CompareAndSwapUint32(shield, 0, 1) {
 		c.Poke(abi.WantsBackstop)
+		atomic.StoreUint32(shield, 0)
 	}
 	switch {
 	case c.Queue.Len() == 0 || !c.Parallel():

@@ -19,6 +19,20 @@ func (rt *Runtime) components() []component {
 	return append(all, rt.Threads, rt.Driver, rt.Profiler, rt.Writer, rt.Recorder)
 }
 
+type seededChild struct {
+	number uint64
+	story  string
+}
+
+// SeedNextFork makes a seeded run of the child of the next fork, with its story in that file. It
+// refuses in a run that is seeded already.
+func (rt *Runtime) SeedNextFork(seed uint64, story string) bool {
+	if rt.Seeded == nil {
+		rt.child.Store(&seededChild{seed, story})
+	}
+	return rt.Seeded == nil
+}
+
 // Fork forks the process, for a task that holds a capability. It returns what
 // fork does, or an error number negated. In the child, which has only this task,
 // every Haskell thread is dead.
@@ -29,6 +43,7 @@ func (rt *Runtime) components() []component {
 func (rt *Runtime) Fork(t *sched.Task) int {
 	t.StopWorld()
 	t.LetGoStop()
+	seed := rt.child.Swap(nil)
 	child := int(t.CallC(abi.Sym.Fork, 0, 0, 0))
 	if child != 0 {
 		t.StartWorld()
@@ -37,6 +52,12 @@ func (rt *Runtime) Fork(t *sched.Task) int {
 	host.NameThisThread(host.ProgramName) // it may have been a worker
 	for _, c := range rt.components() {
 		c.AfterFork()
+	}
+	if seed != nil {
+		o := rt.Set.Options
+		o.Seed, o.SeedSet, o.Story, o.ExitOnDeadlock = seed.number, true, seed.story, true
+		rt.configure(o)
+		rt.resize(o.Capabilities)
 	}
 	t.StartWorld()
 	rt.Writer.restart(&t.Task)

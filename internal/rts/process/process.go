@@ -2,6 +2,8 @@
 package process
 
 import (
+	"sync/atomic"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/collect"
@@ -37,6 +39,8 @@ type Runtime struct {
 
 	// outputs are closed when the program ends.
 	outputs []func()
+	// child is what SeedNextFork has asked for.
+	child atomic.Pointer[seededChild]
 }
 
 // New returns a runtime that can answer C calls, but has no capabilities until Start.

@@ -52,9 +52,20 @@ func (t *Table) Answer(info abi.Info, buffer abi.Addr) abi.Addr {
 // returns "". It looks at no more than limit frames.
 func (t *Table) Where(s *abi.Stack, sp abi.Addr, limit int) string {
 	for f := abi.Frame(sp); Newest() != 0 && abi.Addr(f) < s.End() && limit > 0; f, limit = f.Next(), limit-1 {
-		if e := t.Lookup(f.Info()); e != nil && e.Location() != "" {
-			return e.Location()
+		if place := t.Of(f.Info()); place != "" {
+			return place
 		}
+	}
+	return ""
+}
+
+// Of is the place of one info table, or "".
+func (t *Table) Of(info abi.Info) string {
+	if Newest() == 0 {
+		return ""
+	}
+	if e := t.Lookup(info); e != nil {
+		return e.Location()
 	}
 	return ""
 }

@@ -130,6 +130,9 @@ func (t *Task) run(next *abi.TSO) {
 		code = c.Deliver()
 	}
 	for code != 0 {
+		if c.Mode.Has(abi.ModePoints) {
+			code = c.Set.Policy.Runs(c.Core(), code)
+		}
 		g.Enter(&c.Machine, code)
 		for g.Op >= gate.FirstCall {
 			g.Resume(s.Answer(&t.Task), t.Mode())
@@ -198,8 +201,9 @@ func (c *Cap) obey(choice capability.Choice, save func(*Cap)) bool {
 	save(c)
 	// Its thunks stay unclaimed, as on a real second processor.
 	t := c.Unload(observe.HeapCheck)
-	t.State = abi.Runnable
-	c.Queue.Push(t)
-	c.Chosen = choice.Thread
+	if t.State = abi.Runnable; choice.Action == capability.Switch {
+		c.Queue.Push(t)
+		c.Chosen = choice.Thread
+	}
 	return true
 }

@@ -60,3 +60,5 @@ func (Plain) Awaits(int)                             {}
 func (Plain) NeedsOwner() bool                       { return false }
 func (Plain) Awaited() bool                          { return false }
 func (Plain) Interrupt(*capability.Task) bool        { return false }
+
+func (Plain) Runs(_ *capability.Cap, code abi.Addr) abi.Addr { return code }

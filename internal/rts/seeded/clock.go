@@ -25,7 +25,7 @@ const (
 	// Descriptors are polled often at first and then seldom, as it takes a system call.
 	earlyPoints, earlyPoll, latePoll = 1 << 14, 1 << 4, 1 << 12
 	realStep                         = time.Millisecond
-	// Epoch is when every seeded run starts: 2024-01-01 00:00:00 UTC.
+	// Epoch is the second in which every seeded run starts: 2024-01-01 00:00:00 UTC.
 	Epoch = 1704067200
 )
 
@@ -61,7 +61,7 @@ func (r *Run) Wall() time.Time {
 	if r.realTime {
 		return time.Now()
 	}
-	return time.Unix(Epoch, r.set.Shared.Now)
+	return time.Unix(Epoch, r.set.Shared.Fraction+r.set.Shared.Now)
 }
 
 func (r *Run) NeedsOwner() bool                           { return r.active && !r.realTime }
@@ -95,8 +95,10 @@ func (r *Run) jump(to time.Duration) {
 func (r *Run) tick(c *capability.Cap) {
 	r.advance(c)
 	r.points++
-	deadline := r.deadline()
-	if deadline != iowait.Never && r.Now() >= deadline || r.points%latePoll == 0 || r.points < earlyPoints && r.points%earlyPoll == 0 {
+	if r.stall.thread != 0 && r.points >= r.stall.until {
+		r.advanceStall(c)
+	}
+	if r.timersDue() || r.points%latePoll == 0 || r.points < earlyPoints && r.points%earlyPoll == 0 {
 		r.pollFiles(c)
 	}
 }
@@ -106,6 +108,10 @@ func (r *Run) tick(c *capability.Cap) {
 func (r *Run) idle(c *capability.Cap) bool {
 	r.pollFiles(c)
 	if c.Queue.Len() > 0 {
+		return true
+	}
+	if r.stall.thread != 0 {
+		r.advanceStall(c)
 		return true
 	}
 	if !r.NeedsOwner() {
@@ -126,12 +132,11 @@ func (r *Run) idle(c *capability.Cap) bool {
 			r.idleNotBefore += time.Duration(r.driver.Live()) * collect.IdleShare
 		}
 	case deadline != iowait.Never:
-		r.jump(deadline)
+		r.jump(r.firesAt(deadline))
+		r.watchForHang(c)
 	default:
 		r.reporter.Hang()
-		if o.ExitOnDeadlock {
-			c.Task().CallC(abi.Sym.Exit, host.ExitFailure, 0, 0)
-		}
+		r.hung(c)
 		r.waitReally(c, iowait.Never) // for a signal
 	}
 	return true

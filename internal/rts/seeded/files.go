@@ -77,7 +77,7 @@ func refuse(format string, args ...any) {
 	syscall.Exit(ExitDeparted)
 }
 
-func loadSchedule(name string) *schedule.Schedule {
+func loadSchedule(name string, loosely bool) *schedule.Schedule {
 	f, err := host.Open(name)
 	var s *schedule.Schedule
 	if err == nil {
@@ -87,17 +87,21 @@ func loadSchedule(name string) *schedule.Schedule {
 	if err != nil {
 		refuse("cannot replay %s: %v", name, err)
 	}
-	if self := identifySelf(); s.Program != self {
+	switch self := identifySelf(); {
+	case s.Program == self:
+	case loosely:
+		host.Warn("%s belongs to another executable (%q), so this run may not do the same", name, s.Name)
+	default:
 		refuse("cannot replay %s: it belongs to another executable (%q, %s), not to this one (%s)", name, s.Name, s.Program, self)
 	}
 	return s
 }
 
-// open returns the source of choices and the first time slice.
-func (f *files) open(o *flags.Options) (chooser sim.Chooser, slice uint64) {
-	header := schedule.Header{Name: host.ProgramName, Seed: o.Seed, Capabilities: o.Capabilities}
+// open returns the source of choices and what the run starts from.
+func (f *files) open(o *flags.Options) (chooser sim.Chooser, header schedule.Header) {
+	header = schedule.Header{Name: host.ProgramName, Seed: o.Seed, Capabilities: o.Capabilities, Faults: o.Faults}
 	if o.Replay != "" {
-		saved := loadSchedule(o.Replay)
+		saved := loadSchedule(o.Replay, o.ReplayLoosely)
 		f.replay = sim.NewReplay(saved, func(problem string) { refuse("the run departs from %s at %s", o.Replay, problem) })
 		if o.ReplayLoosely {
 			f.replay.Depart = nil
@@ -120,13 +124,16 @@ func (f *files) open(o *flags.Options) (chooser sim.Chooser, slice uint64) {
 	if o.Story != "" {
 		f.story = createLineFile(o.Story)
 	}
-	return chooser, header.Slice
+	return chooser, header
 }
 
 // otherFlags are those that a seed needs beside it.
 func otherFlags(o *flags.Options) (text string) {
 	if o.Capabilities != 1 {
 		text = fmt.Sprint(" -N", o.Capabilities)
+	}
+	if o.Faults != schedule.DefaultFaults {
+		text += fmt.Sprint(" --faults=", o.Faults)
 	}
 	if o.RealTime {
 		text += " --real-time"

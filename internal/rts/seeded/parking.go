@@ -50,9 +50,10 @@ func (r *Run) Wrote(t *capability.Task, variable, old abi.Closure) {
 	writer.Points -= 2 // dirty_MUT_VAR has counted both
 	value := variable.Field(0).Closure()
 	for _, kind := range [...]schedule.Kind{schedule.Write, schedule.Wrote} {
-		p := nextPoint(writer, kind, 0)
+		p := nextPoint(writer, kind, uint64(variable))
+		p.Site = codeID(c.Continuation) ^ uint64(kind)<<16
 		var next *abi.TSO
-		if asked && len(r.parked) < maxParked && !r.settling && r.handOver == 0 && !c.Asked().Has(abi.WantsHandOver) {
+		if asked && len(r.parked) < maxParked && !r.settling && !r.midBlock && r.handOver == 0 && !c.Asked().Has(abi.WantsHandOver) {
 			next = r.choose(c, p)
 		}
 		if kind == schedule.Write || next != nil {
@@ -86,6 +87,7 @@ func (r *Run) park(t *capability.Task, next *abi.TSO) {
 	writer.Task = abi.AddrOf(t)
 	r.parked = append(r.parked, t)
 	c.Queue.Push(writer)
+	r.offered = next.ID()
 	t.Pass(t.Choose(next))
 	t.Await()
 
@@ -126,11 +128,12 @@ func (r *Run) restoreHp(c *capability.Cap) {
 // Requests puts back the true heap pointer.
 func (r *Run) Requests(c *capability.Cap) {
 	r.restoreHp(c)
-	r.trueHp = 0
+	r.trueHp, r.offered, r.midBlock = 0, 0, false
 }
 
 // Calls does so for a safe call, after which the thread loads the pointer afresh.
 func (r *Run) Calls(c *capability.Cap) {
+	r.midBlock = false
 	if r.trueHp != 0 {
 		free := r.trueHp + abi.Word
 		*c.TSO.AllocCounter() -= int64(free - c.Descriptor.Free)
@@ -146,7 +149,7 @@ func (r *Run) BeforeStop(t *capability.Task) {
 			i++
 		}
 		r.set.World.AskBack(t.Seat(), &c.Slot)
-		r.settling = true
+		r.settling, r.offered = true, 0
 		t.Pass(t.Choose(c.Queue.Take(i)))
 		t.Await()
 		r.settling = false

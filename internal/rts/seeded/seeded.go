@@ -2,6 +2,7 @@
 package seeded
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -44,15 +45,24 @@ type Run struct {
 	// left is where the last thread left the capability, until the next is picked.
 	left sim.Point
 
+	// main is the first thread that ran.
+	main  uint64
+	forks int
+
 	parking
 	clock
+	faults
+	stepping
+	hangs hangWatch
 }
 
 // New acts on --seed and --replay. A schedule may change the number of capabilities in o.
 func New(set *capability.Set, o *flags.Options, driver *collect.Driver, reporter *diagnose.Reporter, sampler *ticks.Sampler) *Run {
 	r := &Run{set: set, driver: driver, reporter: reporter, sampler: sampler}
 	r.inherited, r.inheritedChildren, r.realTime = host.FindInherited(), host.HasChildren(), o.RealTime
-	r.chooser, r.firstSlice = r.files.open(o)
+	chooser, header := r.files.open(o)
+	r.chooser, r.firstSlice, r.enabled = chooser, header.Slice, header.Faults
+	r.seedChance(header.Seed)
 	set.Shared.Farewell = abi.AddrOf(&r.files.farewell[0])
 	if !r.realTime {
 		set.Shared.Virtual = 1
@@ -62,17 +72,25 @@ func New(set *capability.Set, o *flags.Options, driver *collect.Driver, reporter
 
 // Begin starts making choices.
 func (r *Run) Begin(c *capability.Cap) {
-	r.active = true
+	r.active, r.main = true, 0
+	c.Task().CallC(abi.Sym.TakeChances, 0, 0, 0)
+	if r.files.story != nil {
+		r.reporter.NoteOrigins(c)
+	}
 	c.NewSlice()
 	c.SetLimit(0)
 }
 
 // Finish is called when the process exits in any orderly way.
-func (r *Run) Finish() { r.files.finish() }
+func (r *Run) Finish() {
+	if r.files.finish(); r.set.Options.CountForks {
+		host.Warn("this run forked %d threads", r.forks)
+	}
+}
 
 // AfterFork stops making choices until Begin, and leaves the files to the parent.
 func (r *Run) AfterFork() {
-	r.waits, r.active = nil, false
+	r.waits, r.active, r.stall = nil, false, stall{}
 	r.files.disown()
 }
 
@@ -121,6 +139,7 @@ func (r *Run) choose(c *capability.Cap, p sim.Point) *abi.TSO {
 	if !r.active {
 		return nil
 	}
+	r.endSteps()
 	choice := r.chooser.Choose(p, (*ready)(&c.Queue))
 	if choice == sim.Plain || choice == sim.Run(0) && !p.Kind.Preempts() {
 		return nil
@@ -137,8 +156,17 @@ func nextPoint(t *abi.TSO, kind schedule.Kind, object uint64) sim.Point {
 
 // tell adds a step to the story.
 func (r *Run) tell(c *capability.Cap, t *abi.TSO, kind schedule.Kind, sp abi.Addr, instead *abi.TSO) {
+	if r.files.story != nil && r.active {
+		r.tellStep(r.reporter.Step(c, t, kind, sp, instead))
+	}
+}
+
+func (r *Run) tellStep(step schedule.Step) {
 	if story := r.files.story; story != nil && r.active {
-		story.put(r.reporter.Step(c, t, kind, sp, instead).AppendTo(story.line))
+		for _, made := range r.reporter.TakeOrigins() {
+			story.put(made.AppendTo(story.line))
+		}
+		story.put(step.AppendTo(story.line))
 	}
 }
 
@@ -149,27 +177,32 @@ func (r *Run) AtPoint(c *capability.Cap, kind schedule.Kind) capability.Choice {
 		t.Flags &^= abi.Repeating
 	} else {
 		r.tick(c)
-		next = r.choose(c, nextPoint(t, kind, objectOf(c, kind)))
+		p := nextPoint(t, kind, objectOf(c, kind))
+		if p.Site = siteOf(t, c.Sp, kind); r.stalls(c, p) {
+			t.Flags |= abi.Repeating
+			return capability.Choice{Action: capability.Hold}
+		}
+		next = r.choose(c, p)
 	}
 	r.tell(c, t, kind, c.Sp, next)
 	if next == nil {
+		if r.offered = t.ID(); kind == schedule.Fork {
+			r.forks++
+		}
 		return capability.Choice{Action: capability.Proceed}
 	}
 	t.Flags |= abi.Repeating
+	r.offered = next.ID()
 	return capability.Choice{Action: capability.Switch, Thread: next}
-}
-
-func objectOf(c *capability.Cap, kind schedule.Kind) uint64 {
-	if kind <= schedule.TryPutMVar {
-		return uint64(c.Arg(0).MVar().ID)
-	}
-	return 0
 }
 
 func (r *Run) Enters(c *capability.Cap, t *abi.TSO) {
 	c.NextPoint = sim.Never
 	if !r.active {
 		return
+	}
+	if r.main = cmp.Or(r.main, t.ID()); t.ID() == r.main {
+		r.hangs.mainRuns(r.Now())
 	}
 	r.asked = r.chooser.Next(t.ID(), t.Points)
 	c.NextPoint = r.asked
@@ -217,17 +250,47 @@ func (r *Run) Pick(c *capability.Cap) *abi.TSO {
 	}
 	p := r.left
 	r.left = sim.Point{}
+	var next *abi.TSO
 	if p.Thread != 0 {
-		if next := r.choose(c, p); next != nil {
-			return next
-		}
+		next = r.choose(c, p)
 	}
-	return c.Queue.Pop()
+	if next == nil {
+		next = c.Queue.Pop()
+	}
+	r.offered = next.ID()
+	return next
 }
 
 func (r *Run) Returns(_ *capability.Cap, wasReal bool) {
 	if r.active && wasReal {
 		r.set.Taint("a foreign call blocked in real time")
+	}
+}
+
+// Complained is told that base has printed an error, which for a thread other than main is the
+// report of the exception that it dies of.
+func (r *Run) Complained(t *capability.Task, message string) {
+	r.asCaller(t, func(c *capability.Cap) {
+		if dying := c.TSO; dying.ID() != r.main {
+			r.tellStep(diagnose.Note(dying, schedule.Dies, message))
+			if r.set.Options.ExitOnDeadlock {
+				host.Warn("%s died of that uncaught exception", diagnose.Name(dying))
+			}
+		}
+	})
+}
+
+// asCaller runs f for a C function that a Haskell thread has called, unless that has lost its capability.
+func (r *Run) asCaller(t *capability.Task, f func(*capability.Cap)) {
+	c := t.Cap
+	if t.Gate.Foreign != 0 {
+		if c = t.Reclaim(); c == nil {
+			return
+		}
+		defer t.Keep()
+	}
+	if r.active && c.TSO != nil {
+		f(c)
 	}
 }
 

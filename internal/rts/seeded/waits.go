@@ -143,8 +143,12 @@ func (r *Run) pollFiles(c *capability.Cap) {
 	if !r.foreign && !r.inheritedChildren && host.HasChildren() {
 		r.MeetsOutside("the program started another process")
 	}
+	now := r.Now()
+	if !r.timersDue() {
+		now = min(now, r.deadline()-1) // some may be late
+	}
 	if r.set.Waits.Len() > 0 {
-		conc.Of(c).PollWaits()
+		conc.Of(c).PollWaitsAt(now)
 	}
 	if r.set.Shared.Signalled != 0 {
 		r.set.Taint("a signal arrived")
@@ -154,7 +158,6 @@ func (r *Run) pollFiles(c *capability.Cap) {
 	}
 	files := r.gather()
 	host.Poll(files, 0)
-	now := r.Now()
 	r.earliest = iowait.Never
 	r.waits = slices.DeleteFunc(r.waits, func(w *wait) bool {
 		over := w.interrupted || w.deadline <= now || slices.ContainsFunc(files[:len(w.files)], host.PollFile.Ready)

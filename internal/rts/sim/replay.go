@@ -14,6 +14,7 @@ type Replay struct {
 
 	switches []schedule.Switch
 	done     int
+	last     int              // the position of the last fault
 	byThread map[uint64][]int // positions in switches that are still to come
 }
 
@@ -58,6 +59,35 @@ func (r *Replay) Choose(p Point, runnable Runnable) Choice {
 			}
 		}
 		r.departs(i, "thread %d cannot run", sw.To)
+	}
+}
+
+// Fault is part of Chooser.
+func (r *Replay) Fault(p Point) (Fault, bool) {
+	for coming := r.byThread[p.Thread]; len(coming) > 0; coming = coming[1:] {
+		i, sw := coming[0], r.switches[coming[0]]
+		if sw.Point < p.Index {
+			r.byThread[p.Thread] = coming[1:]
+			r.departs(i, "the thread passed that point without stopping")
+			continue
+		}
+		if sw.Point > p.Index || sw.At != p.Kind && (sw.At != schedule.Short || p.Kind != schedule.Interrupted) {
+			break
+		}
+		if r.byThread[p.Thread] = coming[1:]; i != r.done {
+			r.departs(i, "it came before switch %d", r.done+1)
+		}
+		r.done++
+		r.last = i
+		return Fault{Kind: sw.At, Amount: sw.To}, true
+	}
+	return Fault{}, false
+}
+
+// Stepped is part of Chooser.
+func (r *Replay) Stepped(_ uint64, stopped bool) {
+	if !stopped {
+		r.departs(r.last, "the thread cannot be stopped at that instruction")
 	}
 }
 

@@ -17,6 +17,8 @@ type Point struct {
 	Kind  schedule.Kind
 	// Object tells apart the variables that operations concern; zero is unknown.
 	Object uint64
+	// Site tells apart the places in the code, and is the same in every run.
+	Site uint64
 }
 
 // Runnable lists the threads that could run, the one that has waited longest first.
@@ -60,6 +62,11 @@ type Chooser interface {
 	// Next is the first of the thread's points after index that Choose must see
 	// if it is a write. Writes are too frequent to ask about each.
 	Next(thread, index uint64) uint64
+	// Fault decides at a point whose kind is a fault. For Short, Object is the number of bytes.
+	// Interrupted is the same, for a call that may also be interrupted.
+	Fault(p Point) (_ Fault, chosen bool)
+	// Stepped is told how many instructions the last fault of that kind ran, and whether it stopped the thread.
+	Stepped(instructions uint64, stopped bool)
 }
 
 // Never is the result of Next when no write matters.
@@ -67,14 +74,18 @@ const Never = math.MaxUint64
 
 // ForSeed returns the strategy and the first time slice of a seed.
 func ForSeed(seed uint64) (_ Chooser, slice uint64) {
-	s := &strategy{random: rand.New(rand.NewPCG(seed, 0x5370696e646c65))}
+	const threads, faults = 0x5370696e646c65, 0x6661756c7473 // two streams
+	s := &strategy{random: rand.New(rand.NewPCG(seed, threads))}
+	s.faults = newFaults(rand.New(rand.NewPCG(seed, faults)), &s.known)
 	r := s.random
 	s.odds = 2 << r.IntN(6)
-	switch r.IntN(4) {
+	switch r.IntN(8) {
 	case 0:
 		s.ranked = newPCT(r)
 	case 1:
 		s.ranked = newPOS(r)
+	case 2, 3, 4, 5:
+		s.pairs = newPairs(r, &s.known)
 	}
 	// Short slices switch at ordinary heap checks, which finds races on arrays and
 	// pointers. Long ones let one thread get far ahead of another.
@@ -86,10 +97,13 @@ func ForSeed(seed uint64) (_ Chooser, slice uint64) {
 
 // strategy is a random walk, or a ranked strategy that turns into one. The walk
 // switches less and less often as a run goes on, which keeps a long run fast and
-// its schedule short.
+// its schedule short, but still does at sites that are new.
 type strategy struct {
 	random *rand.Rand
 	ranked ranked
+	pairs  *pairs
+	faults
+	known  knowledge
 	points int
 	// One point in odds is a switch.
 	odds, switches, slowdownAt uint64
@@ -106,6 +120,10 @@ const (
 
 func (s *strategy) Choose(p Point, r Runnable) Choice {
 	n := min(r.Len(), Window)
+	if s.pairs != nil && s.pairs.switches < mostPairSwitches {
+		return s.pairs.choose(p, r, n)
+	}
+	fresh := p.Kind.Preempts() && s.known.arrive(p) <= freshVisits
 	if n == 0 {
 		return Plain
 	}
@@ -120,6 +138,9 @@ func (s *strategy) Choose(p Point, r Runnable) Choice {
 		s.ranked = nil
 	}
 	if s.slowed() {
+		if fresh && s.random.IntN(2) == 0 {
+			return Run(s.random.IntN(n))
+		}
 		if s.countdown > 0 && p.Kind != schedule.Write {
 			s.countdown--
 			return Plain
@@ -137,6 +158,9 @@ func (s *strategy) Choose(p Point, r Runnable) Choice {
 func (s *strategy) slowed() bool { return s.slowdownAt > 0 }
 
 func (s *strategy) Next(_, index uint64) uint64 {
+	if s.pairs != nil && s.pairs.switches < mostPairSwitches {
+		return index + s.pairs.skippedWrites()
+	}
 	if !s.slowed() {
 		return index
 	}

@@ -50,3 +50,23 @@ FUNCTION(dirty_MUT_VAR)
   mov %rdx, %rsi
   jmp sp_wrote
 END(dirty_MUT_VAR)
+
+/* Goes on with Haskell code, with the trap flag set: see steps.c. %rax is free between blocks. */
+FUNCTION(sp_step_into)
+  mov sp_shared@GOTPCREL(%rip), %rax
+  mov OFF_Shared_StepCode(%rax), %rax
+  pushfq
+  orl $0x100, (%rsp)
+  popfq
+  jmp *%rax
+END(sp_step_into)
+
+/* The same for a return from C. */
+FUNCTION(sp_step_again)
+  mov sp_shared@GOTPCREL(%rip), %r11
+  mov OFF_Shared_StepReturn(%r11), %r11
+  pushfq
+  orl $0x100, (%rsp)
+  popfq
+  jmp *%r11
+END(sp_step_again)

@@ -51,7 +51,16 @@ void vbarf(const char *format, va_list arguments) {
     va_end(arguments); \
   }
 
-VARIADIC(errorBelch, verrorBelch)
+/* base reports an uncaught exception with this very format. */
+static void complain(const char *format, va_list arguments) {
+  va_list again;
+  va_copy(again, arguments);
+  verrorBelch(format, arguments);
+  if (sp_shared.mFarewell && sp_task && strcmp(format, "%s") == 0) sp_complained(va_arg(again, const char *));
+  va_end(again);
+}
+
+VARIADIC(errorBelch, complain)
 VARIADIC(sysErrorBelch, vsysErrorBelch)
 VARIADIC(debugBelch, vdebugBelch)
 VARIADIC(barf, vbarf)

@@ -75,7 +75,11 @@ void hs_spt_remove(StgWord64 key[2]) {
   pthread_mutex_unlock(&sp_tables);
 }
 
+static HsInt seed_next_fork(HsWord64 seed, const char *story) { return sp_seed_next_fork(seed, story); }
+
 StgPtr hs_spt_lookup(StgWord64 key[2]) {
+  /* The module Test.Spindle must link on stock too, so it finds this by a key that no fingerprint has. */
+  if (memcmp(key, "spindle:explore1", 2 * sizeof *key) == 0) return (StgPtr)seed_next_fork;
   pthread_mutex_lock(&sp_tables);
   Static *entry = find(key);
   StgPtr closure = entry ? deRefStablePtr(entry->stable) : NULL;

@@ -45,8 +45,9 @@ void sp_waited_until(int64_t deadline) {
 static bool counts_work(clockid_t clock) { return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID; }
 
 int64_t sp_virtual_origin(clockid_t clock) {
-  if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI) return SP_EPOCH * SECOND;
-  return counts_work(clock) ? -sp_shared.mSlept : UPTIME * SECOND;
+  if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI)
+    return SP_EPOCH * SECOND + sp_shared.mFraction;
+  return counts_work(clock) ? -sp_shared.mSlept : UPTIME * SECOND + sp_shared.mFraction;
 }
 
 static struct timespec read_virtually(clockid_t clock) {
