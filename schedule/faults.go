@@ -55,3 +55,6 @@ func (f *Faults) Set(text string) error {
 	*f = set
 	return nil
 }
+
+// Type names the value in a command's help.
+func (Faults) Type() string { return "LIST" }

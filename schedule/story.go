@@ -24,6 +24,9 @@ type Step struct {
 	Source string
 }
 
+// CodePrefix starts an object that is an address of code, in decimal.
+const CodePrefix = "code "
+
 // AppendTo appends the step's line.
 func (s Step) AppendTo(b []byte) []byte {
 	b = fmt.Appendf(b, "%d\t%q\t%s\t%s\t%d", s.Thread, s.Label, s.At, strings.Join(s.Objects, ","), s.PreemptedFor)

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spindle-rts/spindle/internal/cabal"
-	"github.com/spindle-rts/spindle/internal/explore"
 	"github.com/spindle-rts/spindle/internal/ghc"
 	"github.com/spindle-rts/spindle/internal/toolchain"
 )
@@ -103,8 +102,7 @@ func runGHCForCabal(ctx context.Context, args []string) error {
 }
 
 func cabalExploreCommand() *cobra.Command {
-	c := explore.Config{Shard: explore.Shard{Index: 1, Count: 1}}
-	var asJSON bool
+	var o exploreOptions
 	var options []string
 	cmd := &cobra.Command{
 		Use:   "explore TEST-SUITE [flags] [-- ARGS...]",
@@ -112,8 +110,8 @@ func cabalExploreCommand() *cobra.Command {
 		Long: `Build TEST-SUITE, and run spindle explore on it in the folder and environment
 that cabal test would give it. ARGS go to the suite.
 
-The exit status is 0 if no failure was found, 1 if one was, and 2 if the build
-failed or the search could not be made.`,
+The exit status is 0 if no failure was found, 1 if one was, 2 if the build
+failed or the search could not be made, and 3 if it made fewer than --min-runs.`,
 		Example: `  spindle cabal explore spec
   spindle cabal explore queue:test:spec --runs 5000 -- --match Queue
   spindle cabal explore spec --cabal-option=--offline --json`,
@@ -126,23 +124,23 @@ failed or the search could not be made.`,
 				return misuse(cmd, errors.New("name one test suite: spindle cabal explore TEST-SUITE [flags] [-- ARGS...]"))
 			}
 			// A bad flag should not have to wait for the build.
-			trial := c
+			trial := o.Config
 			if err := checkExplore(&trial, targets); err != nil {
 				return misuse(cmd, err)
 			}
 			suite, err := buildSuite(cmd.Context(), slices.Concat([]string{"test"}, targets, options))
 			if err == nil {
-				err = enterSuite(&c, suite, suiteArgs)
+				err = enterSuite(&o, suite, suiteArgs)
 			}
 			if cmd.Context().Err() != nil {
 				return cmd.Context().Err()
 			} else if err != nil {
 				return misuse(cmd, err)
 			}
-			return runExplore(cmd, c, asJSON)
+			return runExplore(cmd, &o)
 		},
 	}
-	addExploreFlags(cmd, &c, &asJSON)
+	addExploreFlags(cmd, &o)
 	cmd.Flags().StringArrayVar(&options, "cabal-option", nil, "pass `FLAG` to cabal; may be repeated")
 	return cmd
 }
@@ -159,9 +157,10 @@ func buildSuite(ctx context.Context, args []string) (*cabal.Suite, error) {
 	return cabal.BuildSuite(ctx, path, line, shim, os.Stderr)
 }
 
-// enterSuite moves to the suite's folder and completes c. The schedule is still
+// enterSuite moves to the suite's folder and completes o. Files are still
 // saved where the user is.
-func enterSuite(c *explore.Config, suite *cabal.Suite, args []string) error {
+func enterSuite(o *exploreOptions, suite *cabal.Suite, args []string) error {
+	c := &o.Config
 	here, err := os.Getwd()
 	if err != nil {
 		return err
@@ -173,8 +172,10 @@ func enterSuite(c *explore.Config, suite *cabal.Suite, args []string) error {
 	if err := checkExplore(c, slices.Concat([]string{program}, suite.Args, args)); err != nil {
 		return err
 	}
-	if here != suite.Dir && !filepath.IsAbs(c.Save) {
-		c.Save = filepath.Join(here, c.Save)
+	for _, file := range []*string{&c.Save, &o.junit} {
+		if here != suite.Dir && *file != "" && !filepath.IsAbs(*file) {
+			*file = filepath.Join(here, *file)
+		}
 	}
 	c.Preamble, err = suite.Enter()
 	return err

@@ -60,7 +60,7 @@ func (o heapOptions) run(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	if err := spareProfiles(o.output, file, o.baseline); err != nil {
+	if err := spareInputs(o.output, file, o.baseline); err != nil {
 		return err
 	}
 	view := heapview.View{Top: o.top}

@@ -81,8 +81,8 @@ func (in profileInput) Read(b []byte) (int, error) {
 	return n, err
 }
 
-// spareProfiles refuses an output that is one of the inputs under any name.
-func spareProfiles(output string, inputs ...string) error {
+// spareInputs refuses an output that is one of the inputs under any name.
+func spareInputs(output string, inputs ...string) error {
 	target, err := os.Stat(output)
 	if err != nil {
 		return nil
@@ -93,7 +93,7 @@ func spareProfiles(output string, inputs ...string) error {
 			info, err = os.Stdin.Stat()
 		}
 		if err == nil && os.SameFile(info, target) {
-			return fmt.Errorf("%s is the profile being read; write to another name", output)
+			return fmt.Errorf("%s is being read; write to another name", output)
 		}
 	}
 	return nil

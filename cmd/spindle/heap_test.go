@@ -35,7 +35,7 @@ func TestHeap(t *testing.T) {
 	u.write("bad.hp", cutProfile+"\n")
 	require.NoError(t, os.Symlink("prog.hp", u.path("link.hp")))
 	u.refused("bad.hp: line 9: expected a label", "heap", "bad.hp")
-	u.refused("is the profile being read", "heap", "prog.hp", "-o", "link.hp")
+	u.refused("is being read", "heap", "prog.hp", "-o", "link.hp")
 	u.refused("cannot tell the format", "heap", "prog.hp", "-o", "prog.gif")
 	u.refused("holds one profile", "heap", "prog.hp", "--compare", "prog.hp", "-o", "x.hp")
 	u.refused("no such file", "heap", "missing.hp")

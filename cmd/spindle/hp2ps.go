@@ -70,7 +70,7 @@ func hp2psFile(ctx context.Context, o hp2ps.Options) error {
 		input, stem = o.File, strings.TrimSuffix(o.File, ".eventlog")
 	}
 	psPath, auxPath := filepath.Base(stem)+".ps", filepath.Base(stem)+".aux"
-	err := errors.Join(spareProfiles(psPath, input), spareProfiles(auxPath, input))
+	err := errors.Join(spareInputs(psPath, input), spareInputs(auxPath, input))
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		PersistentPreRunE: honourNoColor,
 	}
-	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), heapCommand(), hp2psCommand(), traceCommand())
+	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), storyCommand(), heapCommand(), hp2psCommand(), traceCommand())
 	root.AddCommand(cabalCommand(), linkFlagsCommand(), execCommand(), ghciCommand())
 	root.AddCommand(doctorCommand(), prebuildCommand())
 	addBuiltInCommands(root)

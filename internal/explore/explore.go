@@ -2,7 +2,7 @@
 //
 // It knows the runtime only as a user does: by its options, its messages and the
 // files of package schedule. The search tries seeds and records nothing. The
-// lowest seed that fails is then recorded, confirmed by replay, shrunk, and
+// lowest seed of each failure is then recorded, confirmed by replay, shrunk, and
 // replayed once more for its story.
 package explore
 
@@ -13,13 +13,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/spindle-rts/spindle/internal/symbols"
+	"github.com/spindle-rts/spindle/internal/text"
+	"github.com/spindle-rts/spindle/schedule"
 )
 
 // Config describes a search.
@@ -36,6 +37,13 @@ type Config struct {
 	// Capabilities is the program's -N, or zero to leave that alone.
 	Capabilities  int
 	CompareOutput bool
+	Faults        schedule.Faults
+	// FailOnUncaught fails a run in which any thread dies of an exception.
+	FailOnUncaught bool
+	// Each searches the tests of a suite one by one, and KeepGoing goes on after a failure.
+	Each, KeepGoing bool
+	// MinRuns is how many runs a search without a failure must make.
+	MinRuns uint64
 
 	// No run starts after Budget, unless that is zero. One that lasts HangLimit has hung.
 	Budget, HangLimit, ShrinkBudget time.Duration
@@ -48,7 +56,7 @@ type Config struct {
 
 	// Ran is called after each run of the search, and Note with each later stage.
 	// No two calls overlap.
-	Ran  func()
+	Ran  func(runs, planned uint64)
 	Note func(string)
 }
 
@@ -72,58 +80,66 @@ func (s *Shard) Set(text string) error {
 	return nil
 }
 
-// Planned is the number of seeds in the shard.
-func (c *Config) Planned() uint64 {
-	if c.Runs < c.Shard.Index {
+// share is the shard's part of so many seeds.
+func (s Shard) share(seeds uint64) uint64 {
+	if seeds < s.Index {
 		return 0
 	}
-	return (c.Runs-c.Shard.Index)/c.Shard.Count + 1
+	return (seeds-s.Index)/s.Count + 1
 }
 
 // seed returns the shard's ith seed, from 0.
 func (c *Config) seed(i uint64) uint64 { return c.FirstSeed + c.Shard.Index - 1 + i*c.Shard.Count }
 
+// explorer runs the program with one list of arguments.
 type explorer struct {
 	Config
 	path, scratch, stdin string
+	table                func() *symbols.Table
 	// expected is the output of the first seed, if output is compared.
 	expected *capture
+}
+
+// newExplorer makes a folder, scratch, which the caller removes.
+func newExplorer(ctx context.Context, c Config) (e *explorer, err error) {
+	e = &explorer{Config: c, stdin: os.DevNull}
+	if e.path, err = locate(c.Program); err != nil {
+		return nil, err
+	}
+	e.table = sync.OnceValue(func() *symbols.Table { return symbols.Load(e.path) })
+	if e.scratch, err = os.MkdirTemp("", "spindle-explore-"); err != nil {
+		return nil, err
+	}
+	if err := e.spoolStdin(ctx); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(e.scratch))
+	}
+	return e, nil
 }
 
 // Run searches. An error means that the search could not be made, not that the
 // program failed.
 func Run(ctx context.Context, c Config) (*Report, error) {
-	e := &explorer{Config: c, stdin: os.DevNull}
-	var err error
-	if e.path, err = locate(c.Program); err != nil {
-		return nil, err
-	}
-	if err := e.checkSave(); err != nil {
-		return nil, err
-	}
-	if e.scratch, err = os.MkdirTemp("", "spindle-explore-"); err != nil {
+	e, err := newExplorer(ctx, c)
+	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(e.scratch)
-	if err := e.spoolStdin(ctx); err != nil {
+	if err := e.checkSave(); err != nil {
 		return nil, err
 	}
 	if err := e.checkOptions(ctx); err != nil {
 		return nil, err
 	}
-
-	start := time.Now()
-	r := &Report{Program: c.Program, Args: append([]string{}, c.Args...), Shard: c.Shard.String(), Planned: c.Planned(), Outside: []string{}}
-	seed, failure, err := e.search(ctx, r)
+	s := newSearch(e)
+	if c.Each {
+		err = s.eachTest(ctx)
+	} else {
+		err = s.wholeProgram(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if r.Seconds = time.Since(start).Seconds(); failure == nil {
-		r.OutOfTime = r.Runs < r.Planned
-		return r, nil
-	}
-	r.Failure, err = e.investigate(ctx, seed, failure)
-	return r, err
+	return s.conclude(ctx)
 }
 
 // spoolStdin copies the input to a file, which each run opens afresh.
@@ -167,86 +183,11 @@ func (e *explorer) checkOptions(ctx context.Context) error {
 		return err
 	case o.failed():
 		problem, _, _ := strings.Cut(o.stderr, "\n")
-		return fmt.Errorf("%s does not start under a seed: %s", e.Program, printable(problem))
+		return fmt.Errorf("%s does not start under a seed: %s", e.Program, text.Printable(problem))
 	case !strings.Contains(o.stdout.String(), `("GHC RTS"`):
 		return fmt.Errorf("%s ignores %s; link it with this version of spindle ghc", e.Program, optionsVariable)
 	case e.Capabilities > 1 && !strings.Contains(o.stdout.String(), `"rts_thr`):
 		return fmt.Errorf("-N%d needs a program built with -threaded, and %s was not", e.Capabilities, e.Program)
 	}
 	return nil
-}
-
-// search returns the lowest seed that fails, however many jobs there are.
-func (e *explorer) search(ctx context.Context, r *Report) (uint64, *outcome, error) {
-	start := time.Now()
-	if e.CompareOutput {
-		// Every shard compares with the same seed.
-		first, err := e.runSeed(ctx, e.FirstSeed)
-		if err != nil || first.failed() {
-			r.Runs++
-			return e.FirstSeed, first, err
-		}
-		e.expected = first.stdout
-		again, err := e.runSeed(ctx, e.FirstSeed)
-		if err != nil {
-			return 0, nil, err
-		}
-		if again.Kind == Output {
-			return 0, nil, fmt.Errorf("cannot compare output: that of %s differs between two runs of seed %d", e.Program, e.FirstSeed)
-		}
-	}
-
-	var (
-		mu      sync.Mutex
-		next    uint64
-		end     = e.Planned() // lowered by each failure
-		failure *outcome
-		running = map[uint64]context.CancelFunc{}
-	)
-	group, ctx := errgroup.WithContext(ctx)
-	work := func() error {
-		mu.Lock()
-		defer mu.Unlock()
-		for next < end && (next == 0 || e.Budget == 0 || time.Since(start) < e.Budget) {
-			i := next
-			next++
-			run, cancel := context.WithCancel(ctx)
-			running[i] = cancel
-			mu.Unlock()
-			o, err := e.runSeed(run, e.seed(i))
-			cancel()
-			mu.Lock()
-			if delete(running, i); i > end {
-				break
-			}
-			if err != nil {
-				return err
-			}
-			r.count(o)
-			if e.Ran(); o.failed() {
-				end, failure = i, o
-				for other, cancel := range running {
-					if other > i {
-						cancel()
-					}
-				}
-			}
-		}
-		return nil
-	}
-	for range min(uint64(e.Jobs), e.Planned()) {
-		group.Go(work)
-	}
-	err := group.Wait()
-	return e.seed(end), failure, err
-}
-
-func (r *Report) count(o *outcome) {
-	if r.Runs++; o.taint == "" {
-		return
-	}
-	const mostCauses = 10
-	if r.Influenced++; len(r.Outside) < mostCauses && !slices.Contains(r.Outside, o.taint) {
-		r.Outside = append(r.Outside, o.taint)
-	}
 }

@@ -2,13 +2,10 @@ package explore
 
 import (
 	"fmt"
-	"io"
-	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
-	"text/tabwriter"
-	"unicode"
+
+	"github.com/spindle-rts/spindle/internal/story"
 )
 
 // Report is the result of a search. docs/explore.md describes its JSON.
@@ -23,7 +20,36 @@ type Report struct {
 	// Influenced counts the runs that may not repeat, and Outside says why.
 	Influenced uint64   `json:"influenced"`
 	Outside    []string `json:"outside"`
-	Failure    *Failure `json:"failure"`
+	// Failure is the first of Failures, or nil.
+	Failure  *Failure   `json:"failure"`
+	Failures []*Failure `json:"failures"`
+
+	Faults  string `json:"faults"`
+	MinRuns uint64 `json:"min_runs"`
+	// Uncaught counts the runs in which a thread died of an exception, and Exceptions has examples.
+	Uncaught   uint64   `json:"uncaught"`
+	Exceptions []string `json:"exceptions,omitempty"`
+	// Tests is set if each was searched alone.
+	Tests []Test `json:"tests,omitempty"`
+}
+
+func (r *Report) add(f *Failure) {
+	r.Failures = append(r.Failures, f)
+	r.Failure = r.Failures[0]
+}
+
+// CutShort reports whether the search found nothing, but made too few runs to say so.
+func (r *Report) CutShort() bool { return r.Failure == nil && r.Runs < r.MinRuns }
+
+// Test is the search of one test of a suite.
+type Test struct {
+	Name string `json:"name"`
+	// Forks says that its first run made a thread of its own.
+	Forks   bool    `json:"forks"`
+	Planned uint64  `json:"planned"`
+	Runs    uint64  `json:"runs"`
+	Failed  uint64  `json:"failed"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Kind is a way to fail.
@@ -36,6 +62,7 @@ const (
 	Deadlock Kind = "deadlock"
 	Hang     Kind = "hang"
 	Output   Kind = "output"
+	Uncaught Kind = "uncaught"
 )
 
 // Symptom is how a run failed. It is zero for one that passed.
@@ -55,14 +82,35 @@ func (s Symptom) String() string {
 		return "no end within the hang limit"
 	case Output:
 		return "different output"
+	case Uncaught:
+		return "an uncaught exception"
 	}
 	return fmt.Sprint("exit status ", s.Status)
+}
+
+func (s Symptom) stuck() bool { return s.Kind == Deadlock || s.Kind == Hang }
+
+// describe puts the program's own words last.
+func describe(s Symptom, message string) string {
+	switch {
+	case message == "":
+		return s.String()
+	case s.stuck():
+		return s.String() + ", after " + message
+	}
+	return s.String() + ": " + message
 }
 
 // Failure is a run that failed, and what became of it.
 type Failure struct {
 	Seed uint64 `json:"seed"`
 	Symptom
+	Test string `json:"test,omitempty"`
+	// Message is what the program said of the failure.
+	Message string `json:"message,omitempty"`
+	// Count is how many runs failed alike, Of all those of the test or program.
+	Count uint64 `json:"count"`
+	Of    uint64 `json:"of"`
 	// Confirmed says that Command was run and failed alike. If not, Doubt says why.
 	Confirmed bool   `json:"confirmed"`
 	Doubt     string `json:"doubt,omitempty"`
@@ -76,10 +124,15 @@ type Failure struct {
 	ShortSlices      bool   `json:"short_slices"`
 	ShrinkCut        bool   `json:"shrink_cut"`
 
-	Story      []Event     `json:"story,omitempty"`
-	Difference *Difference `json:"difference,omitempty"`
-	Stdout     string      `json:"stdout"`
-	Stderr     string      `json:"stderr"`
+	// Needs lists what the schedule makes happen. Timing says that it includes a late timer or a stall.
+	Needs  []string `json:"needs,omitempty"`
+	Timing bool     `json:"timing"`
+
+	Story      []story.Event    `json:"story,omitempty"`
+	Variables  []story.Variable `json:"variables,omitempty"`
+	Difference *Difference      `json:"difference,omitempty"`
+	Stdout     string           `json:"stdout"`
+	Stderr     string           `json:"stderr"`
 }
 
 // Difference is the first line at which output departs from that of Seed.
@@ -100,128 +153,4 @@ func firstDifference(expected, actual string, seed uint64) *Difference {
 		}
 	}
 	return nil
-}
-
-// Text is the report for people.
-func (r *Report) Text() string {
-	var b strings.Builder
-	effort := fmt.Sprintf("%s, %.1f s", plural(int(r.Runs), "run"), r.Seconds)
-	if r.Failure != nil {
-		fmt.Fprintf(&b, "Found a failure: %v, with seed %d (%s).\n", r.Failure.Symptom, r.Failure.Seed, effort)
-		r.Failure.write(&b)
-		return b.String()
-	}
-	fmt.Fprintf(&b, "No failure found (%s).\n", effort)
-	if r.OutOfTime {
-		fmt.Fprintf(&b, "The time budget ran out with %d of %d seeds untried.\n", r.Planned-r.Runs, r.Planned)
-	}
-	if r.Influenced > 0 {
-		fmt.Fprintf(&b, "%s may not repeat: %s.\n", plural(int(r.Influenced), "run"), printable(strings.Join(r.Outside, "; ")))
-	}
-	return b.String()
-}
-
-func (f *Failure) write(w io.Writer) {
-	if f.Confirmed {
-		f.writeSize(w)
-	} else {
-		fmt.Fprintf(w, "NOT confirmed: %s.\n", printable(f.Doubt))
-	}
-	if f.Outside != "" {
-		fmt.Fprintf(w, "This run may not repeat: %s.\n", printable(f.Outside))
-	}
-	writeStory(w, f.Story)
-	if d := f.Difference; d != nil {
-		fmt.Fprintf(w, "\nLine %d of the output differs:\n  with seed %d: %.200q\n  in this run: %.200q\n", d.Line, d.Seed, d.Expected, d.Actual)
-	} else {
-		writeTail(w, "Standard output", f.Stdout)
-	}
-	writeTail(w, "Standard error", f.Stderr)
-	if f.Confirmed {
-		fmt.Fprintf(w, "\nReproduce it with:\n  %s\n", f.Command)
-	} else {
-		fmt.Fprintf(w, "\nThis runs the same seed, but may not fail:\n  %s\n", f.Command)
-	}
-}
-
-func (f *Failure) writeSize(w io.Writer) {
-	fmt.Fprintf(w, "Confirmed by replay, with %s", plural(f.Preemptions, "preemption"))
-	if f.PreemptionsFound > f.Preemptions {
-		fmt.Fprintf(w, " (shrunk from %d)", f.PreemptionsFound)
-	}
-	if f.ShortSlices {
-		fmt.Fprint(w, " and short time slices")
-	}
-	fmt.Fprintln(w, ".")
-	if f.ShrinkCut {
-		fmt.Fprintln(w, "Shrinking stopped early; a longer --shrink-time may find fewer.")
-	}
-	if f.Switches == 0 && !f.ShortSlices && f.Kind != Output {
-		fmt.Fprintln(w, "The plain schedule fails too, so the cause may not be a race.")
-	}
-}
-
-func writeStory(w io.Writer, story []Event) {
-	if len(story) == 0 {
-		return
-	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	previous := 0
-	for _, e := range story {
-		if gap := e.Step - previous - 1; gap > 0 {
-			fmt.Fprintf(table, "  ...\t\t(%s)\t\n", plural(gap, "step"))
-		}
-		previous = e.Step
-		who, where := fmt.Sprint("thread ", e.Thread), ""
-		if e.Label != "" {
-			who += fmt.Sprintf(" %.40q", e.Label)
-		}
-		if e.Where != "" {
-			where = "in " + printable(e.Where)
-		}
-		fmt.Fprintf(table, "  %d\t%s\t%s\t%s\n", e.Step, who, printable(e.Action), where)
-	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	fmt.Fprintln(w, "\nThe story:")
-	for line := range strings.Lines(text.String()) {
-		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
-	}
-}
-
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-func writeTail(w io.Writer, heading, text string) {
-	const mostLines = 30
-	if text == "" {
-		return
-	}
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	if len(lines) > mostLines {
-		heading += fmt.Sprintf(", last %d lines", mostLines)
-	}
-	fmt.Fprintf(w, "\n%s:\n", heading)
-	for _, line := range last(lines, mostLines) {
-		fmt.Fprintf(w, "  %.500s\n", printable(colour.ReplaceAllString(line, "")))
-	}
-}
-
-// printable spells out whatever a terminal might act on.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) || r == '\t' {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -9,13 +9,13 @@ import (
 	"hash"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spindle-rts/spindle/internal/toolchain"
+	"github.com/spindle-rts/spindle/schedule"
 )
 
 const (
@@ -26,14 +26,6 @@ const (
 
 	keptHead = 1 << 20
 	keptTail = 64 << 10
-)
-
-// What the runtime says on standard error.
-var (
-	deadlockLine  = regexp.MustCompile(`(?m)^.+: deadlock: `)
-	taintLine     = regexp.MustCompile(`(?m): this run may not repeat: (.*)$`)
-	departureLine = regexp.MustCompile(`(?m): ((?:the run departs from|cannot replay) .*)$`)
-	farewellLine  = regexp.MustCompile(`(?m)^.*: (?:the seed of this run was \d+;|this run followed the schedule) .*\n`)
 )
 
 // locate returns the path of a program, provided that it is linked with Spindle.
@@ -88,19 +80,6 @@ func (c *capture) String() string {
 	return string(c.head) + string(c.tail)
 }
 
-// outcome is what one run did.
-type outcome struct {
-	Symptom
-	stdout *capture
-	stderr string
-	// taint is what outside the program influenced the run, and departure is why
-	// it could not follow its schedule.
-	taint, departure string
-	// followed is set if the runtime said that a failing run was a replay.
-	followed bool
-	took     time.Duration
-}
-
 // invocation is one way to start the program.
 type invocation struct {
 	// options go to the runtime through the environment, and prefix comes before
@@ -123,6 +102,9 @@ func (e *explorer) seedOptions(seed uint64) []string {
 	options := []string{fmt.Sprint("--seed=", seed)}
 	if e.Capabilities > 0 {
 		options = append(options, fmt.Sprint("-N", e.Capabilities))
+	}
+	if e.Faults != schedule.DefaultFaults {
+		options = append(options, fmt.Sprint("--faults=", e.Faults))
 	}
 	return options
 }
@@ -165,35 +147,4 @@ func (e *explorer) invoke(ctx context.Context, how invocation) (*outcome, error)
 	o := e.judge(cmd.ProcessState.Sys().(syscall.WaitStatus), killed, stdout, stderr.String())
 	o.took = time.Since(start)
 	return o, nil
-}
-
-func (e *explorer) judge(status syscall.WaitStatus, killed bool, stdout *capture, stderr string) *outcome {
-	o := &outcome{stdout: stdout, stderr: farewellLine.ReplaceAllString(stderr, "")}
-	o.followed = strings.Contains(stderr, ": this run followed the schedule ")
-	if m := taintLine.FindStringSubmatch(stderr); m != nil {
-		o.taint = m[1]
-	}
-	if m := departureLine.FindStringSubmatch(stderr); m != nil && status.ExitStatus() == exitDeparted {
-		o.departure = m[1]
-	}
-	switch {
-	case status.Signaled() && killed:
-		o.Kind = Hang
-	case status.Signaled():
-		o.Symptom = Symptom{Kind: Signal, Status: 128 + int(status.Signal())}
-	case status.ExitStatus() != 0 && deadlockLine.MatchString(stderr):
-		o.Symptom = Symptom{Kind: Deadlock, Status: status.ExitStatus()}
-	case status.ExitStatus() != 0:
-		o.Symptom = Symptom{Kind: Exit, Status: status.ExitStatus()}
-	case e.expected != nil && !e.expected.equal(stdout):
-		o.Kind = Output
-	}
-	return o
-}
-
-func (o *outcome) failed() bool { return o.Kind != "" }
-
-// repeats reports whether o failed in the same way as first.
-func (o *outcome) repeats(first *outcome) bool {
-	return o.Symptom == first.Symptom && o.departure == "" && (o.Kind != Output || o.stdout.equal(first.stdout))
 }

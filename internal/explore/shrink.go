@@ -29,6 +29,9 @@ type shrinker struct {
 func shrink(s *schedule.Schedule, run attempt) (*schedule.Schedule, error) {
 	k := &shrinker{best: s, run: run}
 	k.try(nil, schedule.PlainSlice)
+	if timingFaults(k.best) > 0 {
+		k.try(slices.DeleteFunc(slices.Clone(s.Switches), func(sw schedule.Switch) bool { return sw.At.Fault()&timing != 0 }), s.Slice)
+	}
 	for before := (*schedule.Schedule)(nil); k.best != before && k.err == nil; {
 		before = k.best
 		if k.best.Slice != schedule.PlainSlice {
@@ -41,21 +44,39 @@ func shrink(s *schedule.Schedule, run attempt) (*schedule.Schedule, error) {
 		if k.best == before {
 			k.keepOne(k.best)
 			k.keepOne(s)
+			k.moveToFirst()
 		}
 	}
 	return k.best, k.err
 }
 
-// cost counts short time slices as one preemption, since they are at least that.
-func cost(s *schedule.Schedule) int {
-	if s.Slice != schedule.PlainSlice {
-		return s.Preemptions() + 1
+// timing are the faults that a correct program may assume away, within reason.
+const timing = schedule.Timers | schedule.Stalls
+
+func faultsOf(s *schedule.Schedule, kinds schedule.Faults) (n int) {
+	for _, sw := range s.Switches {
+		if sw.At.IsFault() && sw.At.Fault()&kinds != 0 {
+			n++
+		}
 	}
-	return s.Preemptions()
+	return n
 }
 
+func timingFaults(s *schedule.Schedule) int { return faultsOf(s, timing) }
+
+// cost counts preemptions and faults. Short time slices are at least one preemption.
+func cost(s *schedule.Schedule) int {
+	n := s.Preemptions() + faultsOf(s, timing|schedule.IO)
+	if s.Slice != schedule.PlainSlice {
+		n++
+	}
+	return n
+}
+
+// smaller prefers any number of preemptions to a matter of timing.
 func smaller(a, b *schedule.Schedule) bool {
-	return cmp.Or(cmp.Compare(cost(a), cost(b)), cmp.Compare(b.Slice, a.Slice), cmp.Compare(len(a.Switches), len(b.Switches))) < 0
+	return cmp.Or(cmp.Compare(min(timingFaults(a), 1), min(timingFaults(b), 1)),
+		cmp.Compare(cost(a), cost(b)), cmp.Compare(b.Slice, a.Slice), cmp.Compare(len(a.Switches), len(b.Switches))) < 0
 }
 
 // try reports whether the candidate led to a new best.
@@ -98,16 +119,31 @@ func (k *shrinker) dropPairs() {
 	}
 }
 
-// keepOne tries each preemption of s alone. Most bugs need only one, but dropping
+// keepOne tries each preemption or fault of s alone. Most bugs need only one, but dropping
 // the others by halves can move the threads out of step.
 func (k *shrinker) keepOne(s *schedule.Schedule) {
 	tried := 0
 	for _, sw := range slices.Backward(s.Switches) {
 		alone := &schedule.Schedule{Header: schedule.Header{Slice: schedule.PlainSlice}, Switches: []schedule.Switch{sw}}
-		if sw.At.Preempts() && smaller(alone, k.best) {
+		if (sw.At.Preempts() || sw.At.IsFault()) && smaller(alone, k.best) {
 			if tried++; tried > mostAlone || k.try(alone.Switches, alone.Slice) {
 				return
 			}
+		}
+	}
+}
+
+// moveToFirst gives each switch to the first thread that is preempted. Among many like threads,
+// the others may be preempted only so that one of them gets to run.
+func (k *shrinker) moveToFirst() {
+	all := k.best.Switches
+	first := slices.IndexFunc(all, func(sw schedule.Switch) bool { return sw.At.Preempts() })
+	if first < 0 || cost(k.best) <= 1 || len(all) > mostAlone {
+		return
+	}
+	for _, sw := range slices.Backward(all[first+1:]) {
+		if sw.Thread = all[first].Thread; sw.At.Preempts() && k.try(append(all[:first:first], sw), k.best.Slice) {
+			return
 		}
 	}
 }

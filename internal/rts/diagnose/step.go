@@ -26,9 +26,7 @@ func (r *Reporter) Step(c *capability.Cap, t *abi.TSO, kind schedule.Kind, sp ab
 		step.Objects = []string{r.variable("MVar", c.Arg(0).MVar().ID)}
 	case kind == schedule.ThrowTo:
 		step.Objects = []string{fmt.Sprint("thread ", c.Arg(0).TSO().ID())}
-		if name := exceptionName(c.Arg(1)); name != "" {
-			step.Objects = append(step.Objects, name)
-		}
+		step.Objects = append(step.Objects, exceptionName(c.Arg(1)))
 	case kind == schedule.Fork && instead == nil:
 		step.Objects = []string{fmt.Sprint("thread ", r.set.NextID())}
 	case kind == schedule.Commit, kind == schedule.Blocks && t.Has(abi.InTransaction):
@@ -60,12 +58,16 @@ func Note(t *abi.TSO, kind schedule.Kind, text string) schedule.Step {
 	return schedule.Step{Thread: t.ID(), Label: t.Name(), At: kind, Objects: []string{fmt.Sprintf("%.200s", plain)}}
 }
 
-// exceptionName is the constructor within a SomeException, or "" if that has yet to be evaluated.
+// exceptionName is the constructor within a SomeException. To evaluate one would change the run,
+// so a thunk is named by its code, unless it is plainly toException of a value.
 func exceptionName(exception abi.Closure) string {
 	for {
 		value := exception.Follow().Untag()
 		if !value.Type().IsConstr() {
-			return ""
+			if exception = besideDictionary(value); exception == 0 {
+				return fmt.Sprint(schedule.CodePrefix, uint64(value.Info()))
+			}
+			continue
 		}
 		name := value.Info().ConName()
 		name = name[strings.LastIndexByte(name, '.')+1:]
@@ -75,6 +77,26 @@ func exceptionName(exception abi.Closure) string {
 		}
 		exception = value.Field(value.Info().Ptrs() - 1).Closure()
 	}
+}
+
+// besideDictionary is the value that a thunk holds with a dictionary of Exception and nothing else, or zero.
+func besideDictionary(thunk abi.Closure) abi.Closure {
+	var values []abi.Closure
+	dictionaries, others := 0, 0
+	thunk.EachSlot(func(slot abi.Addr) {
+		switch q := slot.Closure().Follow().Untag(); {
+		case !q.Type().IsConstr():
+			others++
+		case strings.HasSuffix(q.Info().ConName(), ".C:Exception"):
+			dictionaries++
+		default:
+			values = append(values, q)
+		}
+	}, func(abi.Closure) {})
+	if dictionaries != 1 || len(values) != 1 || others != 0 {
+		return 0
+	}
+	return values[0]
 }
 
 // NoteOrigins has the places that make variables kept from now on, for TakeOrigins.

@@ -23,7 +23,12 @@ func (t *Task) Suspend() bool {
 		site.Quick++
 	}
 	t.Drop()
-	if set.Threaded && (eager && set.World.HasWork(&c.Slot) || c.Asked().Has(wantedByOthers)) {
+	wanted := c.Asked().Has(wantedByOthers)
+	if set.Rules.Strict {
+		// A call that ran beside its successor would end at a moment of the kernel's choice.
+		wanted = c.Asked().Has(abi.WantsStop)
+	}
+	if set.Threaded && (eager && set.World.HasWork(&c.Slot) || wanted) {
 		set.World.GiveUp(t.Seat(), &c.Slot)
 		return false
 	}

@@ -20,6 +20,7 @@ type faults struct {
 	timers        uint64
 	lateFor, late time.Duration
 	stall         stall
+	timed bool
 }
 
 // stall is a thread that stands still. The others run until they wait, the next deadline passes,
@@ -84,7 +85,12 @@ func (r *Run) timersDue() bool {
 
 // stalls reports whether the running thread stands still before the point p.
 func (r *Run) stalls(c *capability.Cap, p sim.Point) bool {
-	if r.stall.thread != 0 {
+	if r.enabled&schedule.Stalls == 0 || r.stall.thread != 0 {
+		return false
+	}
+	// In a program without deadlines a stall would be a mere preemption. Once there has been one,
+	// another may be on its way to the timer manager.
+	if r.timed = r.timed || r.timers > 0 || r.deadline() != iowait.Never; !r.timed {
 		return false
 	}
 	p.Kind = schedule.Stall

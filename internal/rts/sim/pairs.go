@@ -24,7 +24,10 @@ type pairs struct {
 	rare uint32
 	// holdsForks is mostly false, since threads must have started in order to race.
 	holdsForks bool
-	held map[uint64]heldAt
+	held       map[uint64]heldAt
+
+	// sprung says that a thread which lay in wait should go at the next point, common or not.
+	sprung bool
 
 	points, writes, switches int
 }
@@ -59,9 +62,12 @@ const (
 )
 
 func newPairs(random *rand.Rand, known *knowledge) *pairs {
+	// Most races are windows in what should be atomic.
+	keyings := [...]keying{byWindow, byWindow, byWindow, byWindow, byWindow, byPair, byPair, byAmbush, bySite, byChance}
+	rarities := [...]uint32{6, 12, 100, 300}
 	return &pairs{
 		random: random, known: known, key: random.Uint64(), held: map[uint64]heldAt{}, holdsForks: random.IntN(4) == 0,
-		by: [...]keying{byPair, byPair, byAmbush, byWindow, byWindow, byWindow, bySite, byChance}[random.IntN(8)], rare: [...]uint32{6, 12, 100, 300}[random.IntN(4)],
+		by: keyings[random.IntN(len(keyings))], rare: rarities[random.IntN(len(rarities))],
 	}
 }
 
@@ -91,21 +97,36 @@ func (s *pairs) priority(thread uint64) uint64 {
 	return rank>>(tieBits+1)<<tieBits | op.draw>>(64-tieBits)
 }
 
+func (s *pairs) waits(op heldAt) bool {
+	if s.by == byWindow {
+		return mix(s.key, op.Site)%2 == 0 && op.saw.object == op.Object && op.saw.thread == op.Thread
+	}
+	return mix(s.key, op.Site)%3 == 0
+}
+
 func (s *pairs) ambushRank(op heldAt) uint64 {
 	const level = 1 << 62
-	waits := mix(s.key, op.Site)%3 == 0
-	if s.by == byWindow {
-		waits = mix(s.key, op.Site)%2 == 0 && op.saw.object == op.Object && op.saw.thread == op.Thread
-	}
-	switch {
-	case waits && *s.known.variable(op.Object) == op.saw:
-		return uint64(s.known.site(op.Site).visits) << 24 // the rarest waits longest
+	// The thread at the rarest site goes last.
+	visits, last := uint64(s.known.site(op.Site).visits)<<24, *s.known.variable(op.Object)
+	switch waits := s.waits(op); {
+	case waits && last == op.saw:
+		return visits
 	case waits:
 		return 3 * level
-	case op.since == s.points:
-		return 2 * level // it is the running thread
+	case last.object == op.Object && last.thread == op.Thread:
+		return 2*level + visits // it goes on with what it has begun
 	}
-	return level
+	return level + visits
+}
+
+// awaited reports whether one of the first n runnable threads lies in wait at that variable.
+func (s *pairs) awaited(object uint64, r Runnable, n int) bool {
+	for i := range n {
+		if op, held := s.held[r.ID(i)]; held && op.Object == object && s.waits(op) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *pairs) hold(p Point) {
@@ -122,7 +143,8 @@ func (s *pairs) choose(p Point, r Runnable, n int) Choice {
 	case p.Kind == schedule.Wrote, p.Kind == schedule.Fork && !s.holdsForks:
 		return Plain
 	case p.Kind.Preempts():
-		if visits := s.known.arrive(p); n == 0 || visits > freshVisits && (visits > s.rare || !s.known.site(p.Site).shared) {
+		visits := s.known.arrive(p)
+		if common := visits > freshVisits && (visits > s.rare || !s.known.site(p.Site).shared); n == 0 || common && !s.sprung {
 			s.known.perform(p)
 			return Plain
 		}
@@ -139,9 +161,11 @@ func (s *pairs) choose(p Point, r Runnable, n int) Choice {
 			choice, best, next = Run(i), s.priority(id), id
 		}
 	}
+	s.sprung = false
 	if op, held := s.held[next]; held {
 		s.known.perform(op.Point)
 		delete(s.held, next)
+		s.sprung = s.by >= byAmbush && s.awaited(op.Object, r, n)
 	}
 	if choice != Plain && (p.Kind.Preempts() || choice != Run(0)) {
 		s.switches++

@@ -41,6 +41,9 @@ func (r *Replay) Choose(p Point, runnable Runnable) Choice {
 			return Plain
 		}
 		i, sw := coming[0], r.switches[coming[0]]
+		if sw.Point == p.Index && sw.At == schedule.Stepped {
+			return Plain // that comes once the thread has gone on
+		}
 		r.byThread[p.Thread] = coming[1:]
 		switch {
 		case sw.Point != p.Index:

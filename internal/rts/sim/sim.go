@@ -84,7 +84,7 @@ func ForSeed(seed uint64) (_ Chooser, slice uint64) {
 		s.ranked = newPCT(r)
 	case 1:
 		s.ranked = newPOS(r)
-	case 2, 3, 4, 5:
+	case 2, 3, 4, 5, 6:
 		s.pairs = newPairs(r, &s.known)
 	}
 	// Short slices switch at ordinary heap checks, which finds races on arrays and

@@ -4,7 +4,7 @@
 
 #include <ucontext.h>
 
-enum { TRAP_FLAG = 0x100, RED_ZONE = 128, PATIENCE = 256 };
+enum { TRAP_FLAG = 0x100, RED_ZONE = 128, PATIENCE = 256, MOST_OWN = 4096 };
 
 /* The runtime's own code lies between these. */
 extern const char sp_text_start[], sp_text_end[];
@@ -106,6 +106,7 @@ static void follow_call(greg_t *registers) {
 }
 
 static struct sigaction other_handler;
+static int own_in_a_row;
 
 static void on_trap(int number, siginfo_t *info, void *argument) {
   (void)info;
@@ -126,8 +127,11 @@ static void on_trap(int number, siginfo_t *info, void *argument) {
   SpMachine *machine = sp_machine((void *)registers[REG_R13]);
   if (into_call > 0) return follow_call(registers);
   Instruction next = decode((const uint8_t *)pc);
-  uint64_t count = ++sp_shared.mStepCount;
-  bool spent = count > sp_shared.mStepAmount + PATIENCE;
+  /* The runtime's own instructions do not count, since there are more of them in a run that writes its story. */
+  bool own = pc >= sp_text_start && pc < sp_text_end;
+  uint64_t count = sp_shared.mStepCount += !own;
+  own_in_a_row = own ? own_in_a_row + 1 : 0;
+  bool spent = count > sp_shared.mStepAmount + PATIENCE || own_in_a_row > MOST_OWN;
   if (next.action == CALL && !spent) {
     into_call = CALL_STEPS;
     return;
@@ -135,7 +139,7 @@ static void on_trap(int number, siginfo_t *info, void *argument) {
   sp_shared.mStepAtGate = pc == (const char *)sp_gate_leave && !spent;
   bool ends = spent || sp_shared.mStepAtGate;
   /* The runtime's code counts on not being stopped, and so does a heap check that is about to fail. */
-  bool stops = !ends && (pc < sp_text_start || pc >= sp_text_end) && (uintptr_t)registers[REG_R12] <= machine->mHpLim && !machine->mHpAlloc &&
+  bool stops = !ends && !own && (uintptr_t)registers[REG_R12] <= machine->mHpLim && !machine->mHpAlloc &&
                (sp_shared.mStepAccess ? is_shared(next, registers) && --sp_shared.mStepAccess == 0 : count >= sp_shared.mStepAmount);
   if (!ends && !stops) return;
   end_steps(registers);
@@ -146,6 +150,7 @@ static void on_trap(int number, siginfo_t *info, void *argument) {
 void sp_prepare_steps(void) {
   struct sigaction before, action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   sigset_t trap;
+  own_in_a_row = 0;
   if (sigaction(SIGTRAP, &action, &before) == 0 && before.sa_sigaction != on_trap) other_handler = before;
   sigemptyset(&trap);
   sigaddset(&trap, SIGTRAP);
