@@ -244,7 +244,7 @@ type worldHost Set
 
 func (h *worldHost) HasWork(s *world.Slot) bool {
 	c := Of(s)
-	return h.Clock.NeedsOwner() || c.Queue.Len() > 0 || c.Chosen != nil
+	return h.Clock.NeedsOwner() && c.No == 0 || c.Queue.Len() > 0 || c.Chosen != nil
 }
 
 func (h *worldHost) Detach(s *world.Slot, caller *world.Task) { Of(s).Detach(TaskOf(caller)) }

@@ -2,8 +2,10 @@ package process
 
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/collect"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
+	"github.com/spindle-rts/spindle/internal/rts/world"
 )
 
 // component is a part of the runtime that has state. AfterFork is called in the child, with
@@ -56,10 +58,17 @@ func (rt *Runtime) Fork(t *sched.Task) int {
 	if seed != nil {
 		o := rt.Set.Options
 		o.Seed, o.SeedSet, o.Story, o.ExitOnDeadlock = seed.number, true, seed.story, true
+		o.Capabilities = 1 // so that a seed means the same on every machine
 		rt.configure(o)
-		rt.resize(o.Capabilities)
+		rt.resize(1)
 	}
 	t.StartWorld()
+	if seed != nil {
+		// A seeded run has only the first capability, and starts with its nursery empty.
+		t.Release()
+		t.Acquire(0, world.Only)
+		rt.Driver.Collect(&t.Task, collect.Minor)
+	}
 	rt.Writer.restart(&t.Task)
 	rt.startManagers(t)
 	return 0

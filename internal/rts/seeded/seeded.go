@@ -230,6 +230,9 @@ func (r *Run) Leaves(c *capability.Cap, t *abi.TSO, why observe.Stop) {
 }
 
 func (r *Run) Pick(c *capability.Cap) *abi.TSO {
+	if c.No != 0 {
+		return nil // a child that was seeded at its fork has its parent's others, disabled
+	}
 	if c.Queue.HasInterrupted() {
 		return c.Queue.Pop()
 	}

@@ -41,14 +41,21 @@ func (k *knowledge) arrive(p Point) uint32 {
 	if s.visits < math.MaxUint32 {
 		s.visits++
 	}
-	if last := k.variable(p.Object); last.object == p.Object && last.thread != p.Thread && last.thread != 0 {
-		s.shared, k.site(last.site).shared = true, true
-	}
+	k.noteSharing(p)
 	return s.visits
 }
 
+func (k *knowledge) noteSharing(p Point) {
+	if last := k.variable(p.Object); last.object == p.Object && last.thread != p.Thread && last.thread != 0 {
+		k.site(p.Site).shared, k.site(last.site).shared = true, true
+	}
+}
+
 // perform is told of an operation that goes ahead.
-func (k *knowledge) perform(p Point) { *k.variable(p.Object) = variable{p.Object, p.Site, p.Thread} }
+func (k *knowledge) perform(p Point) {
+	k.noteSharing(p)
+	*k.variable(p.Object) = variable{p.Object, p.Site, p.Thread}
+}
 
 // source is the site of the operation whose effect p would see, or zero.
 func (k *knowledge) source(p Point) uint64 {
