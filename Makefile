@@ -1,6 +1,7 @@
 # Each target does its own set-up; see scripts/need.
 
 GOLANGCI_LINT_VERSION := v2.13.2
+ACTIONLINT_VERSION := 1.7
 GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 # GHC=9.12.1 runs a target with that compiler, which is installed in the user's cache.
@@ -13,7 +14,7 @@ NEWER_GHCS := 9.6.7 9.8.4 9.10.2 9.12.1
 # ARGS goes to the benchmark driver as it is, $ signs and all.
 override ARGS := $(value ARGS)
 
-.PHONY: spindle demo test test-short test-ghc96 test-all soak lint bench bench-cliffs bench-pauses bench-ghc bench-heap qemu-placement clean
+.PHONY: spindle demo test test-short test-ghc96 test-all soak lint bench bench-cliffs bench-pauses bench-ghc bench-explore bench-heap qemu-placement clean
 
 # Builds the command as ./spindle.
 spindle:
@@ -58,6 +59,7 @@ lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
 	shellcheck scripts/* .ci/run
 	$(WITH_GHC) scripts/check-haskell
+	sed -n '/^```yaml/,/^```$$/{/^```/!p}' docs/guides/ci.md | "$$(scripts/get-conda actionlint $(ACTIONLINT_VERSION))/bin/actionlint" -
 
 # Compares Spindle with the stock runtime. make bench ARGS=-help lists options.
 bench:
@@ -77,6 +79,11 @@ bench-ghc:
 	@mkdir -p build/bench
 	go build -o build/spindle ./cmd/spindle
 	$(WITH_GHC) go run ./internal/bench/driver ghc $(ARGS)
+
+# Measures how soon spindle explore finds each race of testdata/races.
+bench-explore:
+	go build -o build/spindle ./cmd/spindle
+	$(WITH_GHC) go run ./internal/bench/driver explore $(ARGS)
 
 # Compares spindle heap with hp2ps on a profile of 100 MB.
 bench-heap:

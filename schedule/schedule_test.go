@@ -18,6 +18,9 @@ import (
 //go:embed testdata/v1.schedule
 var version1 string
 
+//go:embed testdata/v2.schedule
+var version2 string
+
 func sample() *Schedule {
 	s := &Schedule{Header: Header{Program: "4811208-9c1f03aa", Name: "flaky tést", Seed: math.MaxUint64, Capabilities: 2, Slice: 65536}}
 	for i, kind := range []Kind{
@@ -38,6 +41,18 @@ func TestVersion1Opens(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, sample(), s)
 	assert.Equal(t, 14, s.Preemptions())
+}
+
+func TestVersion2Opens(t *testing.T) {
+	s, err := read(version2)
+	require.NoError(t, err)
+	assert.Equal(t, AllFaults, s.Faults)
+	assert.Equal(t, []Switch{{0, 1, Late, 2500000}, {5, 3, Stall, 0}, {5, 4, Short, 100}, {5, 5, Interrupted, 0}, {6, 2, Stepped, 133}, {6, 2, Between, 5}}, s.Switches)
+	assert.Equal(t, version2, string(s.Bytes()))
+	for old, message := range map[string]string{"stalls,": "does not list stalls", "faults ": "expected faults"} {
+		_, err := read(strings.Replace(version2, old, "", 1))
+		assert.ErrorContains(t, err, message)
+	}
 }
 
 func TestRoundTrip(t *testing.T) {
@@ -118,6 +133,7 @@ func TestIdentify(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(version1))
+	f.Add([]byte(version2))
 	f.Add((&Schedule{Header: sample().Header}).Bytes())
 	f.Fuzz(func(t *testing.T, text []byte) {
 		s, err := Read(bytes.NewReader(text))

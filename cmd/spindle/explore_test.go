@@ -39,9 +39,6 @@ func TestExploreRaces(t *testing.T) {
 	require.NotEmpty(t, sources)
 	for _, source := range append(sources, "../../examples/Tickets.hs") {
 		name := strings.TrimSuffix(filepath.Base(source), ".hs")
-		if name == "dup-ticket" {
-			continue // no thread can be stopped inside its race
-		}
 		t.Run(name, func(t *testing.T) {
 			u := regular(t)
 			text, err := os.ReadFile(source)

@@ -25,7 +25,7 @@ var (
 // How test frameworks report the first test that failed: its name, and then the message.
 var (
 	hspecFailure = regexp.MustCompile(`(?m)^ +1\) (.+)\n((?: {5,}.+\n)*)`)
-	tastyFailure = regexp.MustCompile(`(?m)^ *(.+): +FAIL.*\n((?: +.+\n){0,4})`)
+	tastyFailure = regexp.MustCompile(`(?m)^ *(.+): +(?:FAIL|TIMEOUT).*\n((?: +.+\n){0,4})`)
 	tastyAdvice  = regexp.MustCompile(`(?s)Use (-p|--quickcheck).*`)
 )
 

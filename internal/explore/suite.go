@@ -32,7 +32,7 @@ var frameworks = []framework{
 		},
 	},
 	{ // hspec
-		helpHas: []string{"--dry-run", "--match"}, listing: []string{"--dry-run", "--format=specdoc", "--no-color"}, selectors: []string{"--match", "-m"}, forksPerTest: 2,
+		helpHas: []string{"dry-run", "--match"}, listing: []string{"--dry-run", "--format=specdoc", "--no-color"}, selectors: []string{"--match", "-m"}, forksPerTest: 2,
 		names: hspecNames,
 		only:  func(name string) []string { return []string{"--match", "/" + name + "/"} },
 	},

@@ -1,18 +1,14 @@
 package heapview
 
 import (
-	"context"
-	"encoding/json"
-	"html"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle-rts/spindle/internal/browsertest"
 )
 
 // seen is the report of testdata/drive.js.
@@ -26,37 +22,9 @@ type seen struct {
 }
 
 func browse(t *testing.T, v View) (s seen) {
-	var browser string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if browser, _ = exec.LookPath(name); browser != "" {
-			break
-		}
-	}
-	require.NotEmpty(t, browser, "no Chromium on PATH; make test installs it")
 	driver, err := os.ReadFile("testdata/drive.js")
 	require.NoError(t, err)
-	page := filepath.Join(t.TempDir(), "page.html")
-	require.NoError(t, os.WriteFile(page, []byte(render(t, v, page)+"<script>"+string(driver)+"</script>"), 0o666))
-
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(),
-		"--window-size=1280,800", "--virtual-time-budget=20000", "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, browser, append(args, "file://"+page)...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	dom, err := cmd.Output()
-	require.NoError(t, err, stderr.String())
-	_, body, _ := strings.Cut(string(dom), "<body>")
-	parts := strings.Split(html.UnescapeString(body), "SEEN")
-	require.Len(t, parts, 3, "%.2000s", body)
-	require.NoError(t, json.Unmarshal([]byte(parts[1]), &s), "%.2000s", body)
+	browsertest.Drive(t, render(t, v, filepath.Join(t.TempDir(), "page.html")), string(driver), &s)
 	require.Empty(t, s.Errors)
 	return s
 }

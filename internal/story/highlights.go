@@ -38,10 +38,12 @@ func (s *Story) Highlights(stuck bool) *Story {
 	for _, i := range p.find(len(p.steps)-1, -1, mostHighlights, (*step).chosen) {
 		p.around(i)
 	}
-	if len(p.picked) == 0 && len(p.pick(len(p.steps)-1, -1, finalSteps, telling)) == 0 {
-		p.pick(len(p.steps)-1, -1, finalSteps, everything)
+	for _, wanted := range []func(*step) bool{func(st *step) bool { return st.own && telling(st) }, telling, everything} {
+		if len(p.picked) == 0 {
+			p.pick(len(p.steps)-1, -1, finalSteps, wanted)
+		}
 	}
-	p.pick(len(p.steps)-1, -1, ownSteps, func(st *step) bool { return st.at == schedule.Dies })
+	p.pick(len(p.steps)-1, -1, ownSteps, func(st *step) bool { return st.at == schedule.Dies || st.at == schedule.ThrowTo && st.own })
 	if stuck {
 		p.waits()
 	}

@@ -50,6 +50,8 @@ type step struct {
 	where                string
 	// routine is set for printing, and for what a test framework or base's managers do on their own.
 	routine bool
+	// own is set if the user's code is on the stack.
+	own bool
 }
 
 // chosen reports whether the schedule made the step happen.
@@ -96,7 +98,7 @@ func Read(r io.Reader, table *symbols.Table, most int) (*Story, error) {
 			routine[told.Thread] = table.InHandle(told.Code) || origin == symbols.Framework || isManager(told.Label)
 		}
 		s.Length++
-		s.steps = append(s.steps, step{s.Length, told.Thread, told.PreemptedFor, told.At, told.Objects, where, routine[told.Thread] && told.At != schedule.Dies})
+		s.steps = append(s.steps, step{s.Length, told.Thread, told.PreemptedFor, told.At, told.Objects, where, routine[told.Thread] && told.At != schedule.Dies, origin == symbols.Own})
 		if len(s.steps) > 2*most {
 			s.thin(most)
 		}
@@ -106,7 +108,9 @@ func Read(r io.Reader, table *symbols.Table, most int) (*Story, error) {
 }
 
 // isManager knows base's threads for timers and descriptors.
-func isManager(label string) bool { return label == "TimerManager" || strings.HasPrefix(label, "IOManager on cap ") }
+func isManager(label string) bool {
+	return label == "TimerManager" || strings.HasPrefix(label, "IOManager on cap ")
+}
 
 // thrownBy has the exceptions that some libraries throw before evaluating them, by the start of a place's name.
 var thrownBy = map[string]string{

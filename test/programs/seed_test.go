@@ -145,6 +145,30 @@ func TestSeededRealTime(t *testing.T) {
 	})
 }
 
+func TestSeedControlsChance(t *testing.T) {
+	inBothWays(t, scenes(t), func(t *testing.T, s subject) {
+		one, other := strings.Fields(s.repeats(t, "chance", "--seed=1")), strings.Fields(s.repeats(t, "chance", "--seed=2"))
+		require.Len(t, one, 3)
+		for i, source := range []string{"getrandom", "/dev/urandom", "the clock"} {
+			assert.NotEqual(t, one[i], other[i], source)
+		}
+		assert.NotEqual(t, s.succeed(t, "chance", "").stdout[:20], s.succeed(t, "chance", "").stdout[:20])
+	})
+}
+
+func TestSeededTimersAreLateOnlyOnRequest(t *testing.T) {
+	inBothWays(t, scenes(t), func(t *testing.T, s subject) {
+		lateness := map[string]map[string]bool{"none": {}, "timers": {}}
+		for faults, seen := range lateness {
+			for seed := range 12 {
+				seen[s.succeed(t, "late", fmt.Sprint("--seed=", seed, " --faults=", faults)).stdout] = true
+			}
+		}
+		assert.Equal(t, map[string]bool{"False\n": true}, lateness["none"])
+		assert.Len(t, lateness["timers"], 2)
+	})
+}
+
 func TestSeededPipesAndSocketsRepeat(t *testing.T) {
 	inBothWays(t, scenes(t), func(t *testing.T, s subject) {
 		for _, scene := range []string{"pipe", "socket"} {
@@ -183,11 +207,11 @@ func TestSeedIsPrinted(t *testing.T) {
 func TestSeededRunReplays(t *testing.T) {
 	inBothWays(t, scenes(t), func(t *testing.T, s subject) {
 		file := filepath.Join(t.TempDir(), "schedule")
-		for _, scene := range []string{"order", "pipe", "poll"} {
+		for _, scene := range []string{"order", "pipe", "socket", "poll"} {
 			for _, seed := range seedFlags() {
-				recorded := s.succeed(t, scene, seed+" --record="+file)
+				recorded := s.succeed(t, scene, seed+" --faults=all --record="+file)
 				assert.NoFileExists(t, file+".partial")
-				assert.Equal(t, recorded, s.play(t, scene, "--replay="+file), "%s %s", scene, seed)
+				assert.Equal(t, recorded, s.play(t, scene, "--replay="+file+" --story="+file+".story"), "%s %s", scene, seed)
 			}
 		}
 	})
@@ -210,9 +234,11 @@ func TestSeededReplayRefuses(t *testing.T) {
 		for _, c := range []struct{ name, scene, text, message string }{
 			{"wrong-binary", "order", edited(func(s *schedule.Schedule) { s.Program = "1-00000000" }), "another executable"},
 			{"cut", "order", good[:strings.LastIndex(good, "end ")], "cut short"},
-			{"damaged", "order", strings.Replace(good, "switch ", "switch x", 1), "line 6"},
+			{"damaged", "order", strings.Replace(good, "switch ", "switch x", 1), "is not a whole number"},
 			{"empty", "order", "", "empty"},
-			{"no-such-thread", "order", edited(func(s *schedule.Schedule) { s.Switches[0].To = 9999 }), "thread 9999 cannot run"},
+			{"no-such-thread", "order", edited(func(s *schedule.Schedule) {
+				s.Switches[slices.IndexFunc(s.Switches, func(sw schedule.Switch) bool { return !sw.At.IsFault() })].To = 9999
+			}), "thread 9999 cannot run"},
 			{"other-input", "nothing", good, "departs from"},
 		} {
 			t.Run(c.name, func(t *testing.T) {
@@ -224,6 +250,8 @@ func TestSeededReplayRefuses(t *testing.T) {
 		}
 		require.NoError(t, os.WriteFile(file, text, 0o666))
 		s.succeed(t, "nothing", "--replay-loosely="+file)
+		require.NoError(t, os.WriteFile(file, []byte(edited(func(s *schedule.Schedule) { s.Program = "1-00000000" })), 0o666))
+		assert.Contains(t, s.succeed(t, "order", "--replay-loosely="+file).stderr, "belongs to another executable")
 		assert.Equal(t, cannotReplay, s.play(t, "order", "--replay="+file+"-missing").status)
 	})
 }

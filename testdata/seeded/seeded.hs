@@ -5,12 +5,12 @@ import Control.Concurrent
 import Control.Exception
 import Control.Monad
 import Data.IORef
-import Data.Time.Clock (diffUTCTime, getCurrentTime)
+import Data.Time.Clock (diffUTCTime, getCurrentTime, utctDayTime)
 import Foreign.C
 import GHC.Clock (getMonotonicTime)
 import GHC.Conc
 import GHC.IO.Handle.FD (fdToHandle)
-import Foreign (Ptr, allocaArray, peekElemOff)
+import Foreign (Ptr, Word64, alloca, allocaArray, peek, peekElemOff)
 import System.Environment (getArgs)
 import System.Exit
 import System.IO
@@ -18,6 +18,7 @@ import System.Timeout (timeout)
 
 foreign import ccall unsafe "pipe" pipeEnds :: Ptr CInt -> IO CInt
 foreign import ccall unsafe "loopback_ends" loopbackEnds :: Ptr CInt -> IO CInt
+foreign import ccall unsafe "getrandom" getrandom :: Ptr Word64 -> CSize -> CUInt -> IO CLong
 foreign import ccall safe "wait_for_gate" waitForGate :: IO ()
 foreign import ccall unsafe "open_gate" openGate :: IO ()
 
@@ -31,6 +32,14 @@ main = getArgs >>= \args -> case args of
   ["in-time"] -> timed (timeout (2 * hour) (threadDelay hour) >>= print)
   ["register"] -> timed (registerDelay hour >>= \v -> atomically (readTVar v >>= \b -> unless b retry))
   ["date"] -> threadDelay 1000 >> getCurrentTime >>= print
+  ["chance"] -> alloca $ \p -> do
+    getrandom p 8 0 >> peek p >>= print
+    withBinaryFile "/dev/urandom" ReadMode (\h -> hGetBuf h p 8) >> peek p >>= print
+    getCurrentTime >>= print . (`div` 1000) . truncate . (* 1e6) . utctDayTime
+  ["late"] -> do
+    start <- getMonotonicTime
+    replicateM_ 10 (threadDelay 10000)
+    getMonotonicTime >>= print . (> 0.112) . subtract start
   ["pipe"] -> talk pipeEnds
   ["socket"] -> talk loopbackEnds
   ["block"] -> together [waitForGate, threadDelay 200000 >> openGate] >> putStrLn "done"

@@ -1,5 +1,5 @@
 // Driver is what make bench runs, from the root of the checkout. With the first
-// argument cliffs, pauses or ghc, it is make bench-cliffs and so on.
+// argument cliffs, pauses, ghc or explore, it is make bench-cliffs and so on.
 package main
 
 import (
@@ -58,6 +58,8 @@ func run(ctx context.Context, args []string) error {
 			return pauses(ctx, args[1:])
 		case "ghc":
 			return compiler(ctx, args[1:])
+		case "explore":
+			return races(ctx, args[1:])
 		}
 	}
 	return throughput(ctx, args)

@@ -131,3 +131,38 @@ func compiler(ctx context.Context, args []string) error {
 	return bench.MeasureCompilers(ctx, os.Stdout, meter, programs,
 		[]bench.Compiler{{Name: "stock", Command: []string{ghc.Path}}, {Name: "Spindle", Command: []string{spindle, "exec", "ghc"}}}, *runs)
 }
+
+// races is make bench-explore, which has built the spindle command.
+func races(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("bench-explore", flag.ExitOnError)
+	only := flags.String("only", "", "search the races whose names match this `regexp`")
+	searches := flags.Int("runs", 9, "searches for each race; the median counts")
+	seeds := flags.Int("seeds", 1000, "give up on a search after this many")
+	before := flags.String("before", "", "add a column for this spindle `command` of another release")
+	if err := parse(flags, args, searches); err != nil {
+		return err
+	}
+	filter, filterErr := regexp.Compile(*only)
+	scratch, scratchErr := os.MkdirTemp("", "spindle-races-")
+	defer os.RemoveAll(scratch)
+	if err := errors.Join(filterErr, scratchErr); err != nil {
+		return err
+	}
+	easy, _ := filepath.Glob("testdata/races/[a-z]*.hs") // the patterns are sound
+	deep, _ := filepath.Glob("testdata/races/deep/[a-z]*.hs")
+	sources := slices.DeleteFunc(append(easy, deep...), func(name string) bool {
+		return strings.HasSuffix(name, "-fixed.hs") || !filter.MatchString(filepath.Base(name))
+	})
+	if len(sources) == 0 {
+		return fmt.Errorf("no race matches %q", *only)
+	}
+	r := bench.Races{Searches: *searches, Runs: *seeds, Scratch: scratch}
+	if *before != "" {
+		r.Searchers = []bench.Searcher{{Name: "Before", Spindle: *before}}
+	}
+	r.Searchers = append(r.Searchers,
+		bench.Searcher{Name: "Default faults", Spindle: "build/spindle"},
+		bench.Searcher{Name: "`--faults all`", Spindle: "build/spindle", Flags: []string{"--faults=all"}})
+	fmt.Printf("Runs to the first failure, median of %d\n\n", *searches)
+	return r.Measure(ctx, os.Stdout, sources)
+}

@@ -20,7 +20,7 @@ type faults struct {
 	timers        uint64
 	lateFor, late time.Duration
 	stall         stall
-	timed bool
+	timed         bool
 }
 
 // stall is a thread that stands still. The others run until they wait, the next deadline passes,

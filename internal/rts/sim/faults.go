@@ -33,7 +33,7 @@ type faults struct {
 const (
 	mostLate = 5 * time.Millisecond
 	// A trap for each instruction takes microseconds, so few seeds look far.
-	nearReach, nearBudget = 1000, 10_000
+	nearReach, nearBudget = 1000, 4000
 	farReach              = 120_000
 )
 

@@ -27,7 +27,7 @@ func simulate(c Chooser, threads, points int, kinds ...schedule.Kind) (order []u
 	for range points {
 		order = append(order, running)
 		passed[running]++
-		p := Point{Thread: running, Index: passed[running], Kind: kinds[int(passed[running])%len(kinds)], Object: running % 2}
+		p := Point{Thread: running, Index: passed[running], Kind: kinds[int(passed[running])%len(kinds)], Object: running % 2, Site: passed[running] % 40}
 		if !p.Kind.Preempts() {
 			ready = append(ready, running)
 		}
@@ -150,4 +150,14 @@ func TestReplayDepartures(t *testing.T) {
 		assert.Equal(t, c.loosely, loose.Choose(c.point, c.ready), c.problem)
 		loose.End()
 	}
+}
+
+func TestReplayLeavesAStepUntilItsThreadGoesOn(t *testing.T) {
+	saved := &schedule.Schedule{Switches: []schedule.Switch{{Thread: 1, Point: 2, At: schedule.Stepped, To: 9}}}
+	replay := NewReplay(saved, func(problem string) { t.Error(problem) })
+	require.Equal(t, Plain, replay.Choose(Point{Thread: 1, Index: 2, Kind: schedule.PutMVar}, queue{2}))
+	fault, chosen := replay.Fault(Point{Thread: 1, Index: 2, Kind: schedule.Stepped})
+	require.True(t, chosen)
+	require.EqualValues(t, 9, fault.Amount)
+	replay.End()
 }
