@@ -173,7 +173,7 @@ func (s *search) firstSeedFails(t *target, o *outcome) {
 func (s *search) count(t trial, order uint64, o *outcome) {
 	r := s.report
 	r.Runs++
-	t.Test.Runs++
+	t.Runs++
 	t.Seconds += o.took.Seconds()
 	if t.i == 0 {
 		t.forks = o.forks
@@ -236,7 +236,7 @@ func (s *search) conclude(ctx context.Context) (*Report, error) {
 			e.Save = fmt.Sprint(strings.TrimSuffix(s.Save, filepath.Ext(s.Save)), ".", n+1, filepath.Ext(s.Save))
 		}
 		f := e.firstSight(e.seed(found.i), found.outcome)
-		f.Test, f.Count, f.Of = found.Name, found.count, found.Test.Runs
+		f.Test, f.Count, f.Of = found.Name, found.count, found.Runs
 		if n >= mostInvestigated {
 			f.Doubt = fmt.Sprint("only the first ", mostInvestigated, " failures are replayed")
 		} else if err := e.investigate(ctx, f, found.outcome); err != nil {
