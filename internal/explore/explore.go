@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spindle-rts/spindle/internal/symbols"
+	"github.com/spindle-rts/spindle/internal/rts/symbols"
 	"github.com/spindle-rts/spindle/internal/text"
 	"github.com/spindle-rts/spindle/schedule"
 )
@@ -106,7 +106,12 @@ func newExplorer(ctx context.Context, c Config) (e *explorer, err error) {
 	if e.path, err = locate(c.Program); err != nil {
 		return nil, err
 	}
-	e.table = sync.OnceValue(func() *symbols.Table { return symbols.Load(e.path) })
+	e.table = sync.OnceValue(func() *symbols.Table {
+		if table := symbols.Load(e.path); table.Fixed() {
+			return table
+		}
+		return &symbols.Table{} // a story does not say where the program was loaded
+	})
 	if e.scratch, err = os.MkdirTemp("", "spindle-explore-"); err != nil {
 		return nil, err
 	}

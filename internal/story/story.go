@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spindle-rts/spindle/internal/symbols"
+	"github.com/spindle-rts/spindle/internal/rts/symbols"
 	"github.com/spindle-rts/spindle/schedule"
 )
 
@@ -115,7 +115,7 @@ func isManager(label string) bool {
 // thrownBy has the exceptions that some libraries throw before evaluating them, by the start of a place's name.
 var thrownBy = map[string]string{
 	"GHC.Conc.Sync.killThread": "ThreadKilled", "GHC.Internal.Conc.Sync.killThread": "ThreadKilled",
-	"module System.Timeout": "Timeout", "System.Timeout.": "Timeout",
+	"System.Timeout":                  "Timeout",
 	"Control.Concurrent.Async.cancel": "AsyncCancelled", "Control.Concurrent.Async.Internal.cancel": "AsyncCancelled",
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/internal/browsertest"
-	"github.com/spindle-rts/spindle/internal/symbols"
+	"github.com/spindle-rts/spindle/internal/rts/symbols"
 	"github.com/spindle-rts/spindle/schedule"
 )
 

@@ -162,7 +162,7 @@ type MVar struct {
 	Value   Closure
 	Lock    Lock
 	ID      uint32
-	Taker   uint64 // the thread that last took it, if deadlocks are being explained
+	Taker   uint64 // the thread that last took it
 }
 
 // TVar is locked while Version is odd.

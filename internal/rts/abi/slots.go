@@ -56,6 +56,11 @@ func eachPointer(from, n Addr, b Bitmap, visit func(Addr)) {
 	}
 }
 
+// EachSlot is that of a closure, for one frame.
+func (f Frame) EachSlot(visit func(slot Addr), srt func(Closure)) {
+	eachFrameSlot(Addr(f), Addr(f)+1, visit, srt)
+}
+
 func eachFrameSlot(from, end Addr, visit func(Addr), srt func(Closure)) {
 	for f := Frame(from); Addr(f) < end; f = f.Next() {
 		i := f.Info()

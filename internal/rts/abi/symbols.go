@@ -175,6 +175,11 @@ type Symbols struct {
 	StepInto            Addr `sym:"sp_step_into"`
 	TakeChances         Addr `sym:"sp_take_chances"`
 	StartPager          Addr `sym:"sp_start_pager"`
+	ParkOnFiles         Addr `sym:"sp_park_on_files"`
+	TakeSignal          Addr `sym:"sp_take_signal"`
+	LookAt              Addr `sym:"sp_look_at"`
+	RemoveAtExit        Addr `sym:"sp_remove_at_exit"`
+	RouseScheduler      Addr `sym:"sp_rouse_scheduler"`
 	SetArguments        Addr `sym:"setProgArgv"`
 	NextSignal          Addr `sym:"sp_next_signal"`
 	AwaitEvents         Addr `sym:"sp_await_events"`

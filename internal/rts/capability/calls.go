@@ -46,6 +46,7 @@ func (c *Cap) Detach(caller *Task) {
 	c.Hp, c.TSO = c.Descriptor.Free-abi.Word, nil
 	c.BookTo(abi.SystemCosts)
 	caller.calls = append(caller.calls, call{t, t.Task != 0, c, world.Preference(!c.Set.Migrates(t))})
+	caller.showCaller()
 	t.Task = abi.AddrOf(caller)
 	t.Flags |= abi.Paused
 	if t.Has(abi.Promised) {
@@ -85,6 +86,12 @@ func (t *Task) Caller() *abi.TSO {
 	return t.calls[len(t.calls)-1].thread
 }
 
+func (t *Task) showCaller() {
+	if t.Gate.Detached = 0; len(t.calls) > 0 {
+		t.Gate.Detached = abi.AddrOf(&t.calls[len(t.calls)-1].thread)
+	}
+}
+
 // MayReturnOn reports whether that thread may go on with c.
 func (t *Task) MayReturnOn(c *Cap) bool {
 	back := &t.calls[len(t.calls)-1]
@@ -104,6 +111,7 @@ func (t *Task) ComeBack() (wasReal bool) {
 func (t *Task) Reattach() {
 	c, back := t.Cap, t.calls[len(t.calls)-1]
 	t.calls = t.calls[:len(t.calls)-1]
+	t.showCaller()
 	caller := back.thread
 	c.Acquire(&caller.Lock)
 	caller.State = abi.Running

@@ -123,7 +123,7 @@ func (t *Task) CallC(function, a, b, c abi.Addr) abi.Addr {
 // Hold starts using a capability that the task owns.
 func (t *Task) Hold(c *Cap) {
 	t.Cap, c.task, c.Machine.Task = c, t, abi.AddrOf(t.Gate)
-	t.Gate.Foreign = 0
+	t.Gate.Holds, t.Gate.Foreign = abi.AddrOf(c), 0
 	if t.Set.Placement != nil && t.placedOn != c.No {
 		t.placedOn = c.No
 		t.Set.Placement.Bind(c.No)

@@ -35,6 +35,7 @@ func Calls(rt *process.Runtime) []sched.Call {
 		gate.Nothing - gate.FirstCall: {Symbol: "sp_nothing", Handle: void(func(*sched.Task) {})},
 		{Symbol: "sp_init", Handle: do(func(t *sched.Task, a args) { rt.Start(t, abi.At[process.Startup](a[0])) })},
 		{Symbol: "sp_end", Handle: api.end},
+		{Symbol: "sp_dump_threads", Handle: void(func(t *sched.Task) { rt.Inspector.DumpThreads(&t.Task) })},
 		{Symbol: "sp_start_log", Handle: func(t *sched.Task, a args) abi.Addr { return fromBool(rt.StartLog(t, a[0])) }},
 		{Symbol: "sp_end_log", Handle: void(func(t *sched.Task) { rt.EndLog(t) })},
 		{Symbol: "sp_is_logging", Handle: func(*sched.Task, args) abi.Addr { return fromBool(rt.Recorder != nil && rt.Recorder.Logging()) }},

@@ -3,6 +3,8 @@
 package collect
 
 import (
+	"sync/atomic"
+
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/conc"
@@ -21,6 +23,9 @@ import (
 type Driver struct {
 	// DoneHook is a C function to tell of each collection, or zero.
 	DoneHook abi.Addr
+	// OnOverflow, if set, runs before HeapOverflow is thrown. The world is stopped.
+	OnOverflow Errand
+	Pauses     Pauses
 
 	set      *capability.Set
 	threads  *conc.Shared
@@ -35,6 +40,7 @@ type Driver struct {
 	limit    heapLimit
 	idle     idleState
 	books    books
+	errand   atomic.Pointer[Errand]
 }
 
 // New returns a driver that has yet to be configured.
@@ -45,6 +51,8 @@ func New(set *capability.Set, threads *conc.Shared, reporter *diagnose.Reporter,
 // AfterFork forgets the pager's thread, the watch on pages and the parent's statistics.
 func (d *Driver) AfterFork() {
 	d.pager, d.set.Collector.Heap.Old.Pager = nil, nil
+	d.Pauses, d.set.Shared.Lookers = Pauses{}, 0
+	d.errand.Store(nil)
 	d.set.Collector.AfterFork()
 	d.WithStats(func(r *stats.Recorder) { r.Reset(Now()) })
 }
@@ -82,13 +90,16 @@ func (d *Driver) pause(t *capability.Task, kind Kind) (again bool) {
 	d.sampler.SetCollecting(true)
 	outcome := d.collectStopped(t, kind)
 	d.sampler.SetCollecting(false)
-	d.paceIdleness(kind, outcome, host.Elapsed()-asked)
+	ended := host.Elapsed()
+	d.paceIdleness(kind, outcome, ended-asked)
+	d.Pauses.add(asked, ended, outcome)
 	d.set.Clock.Collected(t.Cap)
 	d.reporter.Deadlocked(outcome.Deadlocked)
 	for _, stuck := range outcome.Deadlocked {
 		c.ResolveDeadlock(stuck)
 	}
 	startFinalizers(t.Cap, outcome.Finalizers)
+	d.runErrand(t)
 	d.checkHeapLimit(c)
 	again = d.policy.Pressed()
 	t.StartWorld()
@@ -110,6 +121,7 @@ func (d *Driver) Finish(t *capability.Task) {
 
 func (d *Driver) collectStopped(t *capability.Task, kind Kind) *gc.Outcome {
 	c, o, collector := t.Cap, d.set.Options, d.set.Collector
+	d.ShutOutLookers()
 	d.ReloadOptions()
 	d.openBooks(c)
 	c.ClaimRan()
@@ -133,6 +145,7 @@ func (d *Driver) collectStopped(t *capability.Task, kind Kind) *gc.Outcome {
 	d.tendGo(t, plan)
 	d.fitPager(t)
 	d.closeBooks(t, kind, outcome, inUse)
+	d.LetInLookers()
 	return outcome
 }
 

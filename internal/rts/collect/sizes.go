@@ -103,6 +103,9 @@ func (d *Driver) checkHeapLimit(c *conc.Cap) {
 		return
 	}
 	d.limit.graceEnd = b.allocated + o.HeapGrace
+	if d.OnOverflow != nil {
+		d.OnOverflow(c.Task())
+	}
 	var main abi.Closure
 	if d.limit.mainThread != 0 {
 		main = d.set.Collector.Stable.Get(d.limit.mainThread).Weak().Key

@@ -7,6 +7,7 @@ type flag struct {
 	name     string
 	value    string // how help shows the text after the name; "" if there is none
 	help     string
+	instead  string // what serves in place of one that is not supported
 	status   status
 	safety   safety
 	threaded bool // needs -threaded

@@ -102,11 +102,14 @@ type Options struct {
 
 	InstallSignalHandlers bool
 
-	Seed                             uint64
-	SeedSet, RandomSeed              bool
-	RealTime                         bool
-	Replay, Record, Story            string // file names
-	ReplayLoosely, CountForks        bool
+	Seed                      uint64
+	SeedSet, RandomSeed       bool
+	RealTime                  bool
+	Replay, Record, Story     string // file names
+	ReplayLoosely, CountForks bool
+
+	Inspect                          bool
+	CPUProfile, OverflowSnapshot     string
 	Faults                           schedule.Faults
 	HangAfter                        time.Duration
 	ExplainDeadlocks, ExitOnDeadlock bool

@@ -125,7 +125,7 @@ func (f *flag) apply(o *Options, arg, value string) error {
 		}
 	}
 	if f.status == notYet {
-		return errors.New("the RTS option " + arg + " is not supported by Spindle yet; link with plain ghc to use it")
+		return errors.New("the RTS option " + arg + " is not supported by Spindle yet; link with plain ghc to use it" + f.instead)
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ var table = []section{
 	{"Scheduling", schedulingFlags},
 	{"Parallelism", parallelFlags},
 	{"Repeatable runs", seedFlags},
+	{"Looking inside", inspectFlags},
 	{"Statistics", statisticsFlags},
 	{"Debugging", debuggingFlags},
 	{"Profiles and events", profilingFlags},

@@ -43,6 +43,9 @@ type Task struct {
 	// Kept is the Machine of the last safe call, and Site the counter of the
 	// place that made it. See Note [Safe calls] in package world.
 	Kept, Site abi.Addr
+	// Holds is the Machine that it held last. Detached, unless zero, is where to find the thread
+	// of its innermost call that has lost its capability. Both are for samples.
+	Holds, Detached abi.Addr
 	// Foreign is set while the task has no claim to touch the heap.
 	Foreign uint32
 	// Keeps asks C to publish Kept on its way out, when it is no longer in Go.
@@ -96,6 +99,10 @@ type Shared struct {
 	// FaultsIO is set if reads and writes may be shortened.
 	FaultsIO uint32
 	Step     Step
+	// Samples is zero until they are wanted. For Collecting and Lookers, see
+	// Note [Looking without stopping] in package inspect.
+	Samples             abi.Addr
+	Collecting, Lookers uint32
 	// Farewell is a C string to print if the program fails. Only a seeded run has one.
 	Farewell abi.Addr
 	// First is the first capability's Machine.

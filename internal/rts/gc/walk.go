@@ -86,6 +86,17 @@ func (k *Walker) drain() {
 	}
 }
 
+// EachWeak lists the weak pointers, just after a collection.
+func (c *Collector) EachWeak(f func(abi.Closure)) {
+	for _, list := range [][]abi.Closure{c.weaks.old.Items, c.weaks.young.Items} {
+		for _, p := range list {
+			if p != 0 {
+				f(p)
+			}
+		}
+	}
+}
+
 // Walk visits the heap of a stopped world.
 func (k *Walker) Walk(c *Collector, world World) {
 	if k.seen == nil {
@@ -100,17 +111,12 @@ func (k *Walker) Walk(c *Collector, world World) {
 	}
 	c.EachThread(func(t *abi.TSO) { k.follow(0, 0, t.Closure()) })
 	// A listed weak pointer keeps its key until a collection finds the key dead.
-	for _, list := range [][]abi.Closure{c.weaks.old.Items, c.weaks.young.Items} {
-		for _, p := range list {
-			if p == 0 {
-				continue
-			}
-			k.follow(0, 0, p)
-			for _, field := range [...]abi.Closure{p.Weak().Key, p.Weak().Value, p.Weak().Finalizer} {
-				k.follow(p, 0, field)
-			}
+	c.EachWeak(func(p abi.Closure) {
+		k.follow(0, 0, p)
+		for _, field := range [...]abi.Closure{p.Weak().Key, p.Weak().Value, p.Weak().Finalizer} {
+			k.follow(p, 0, field)
 		}
-	}
+	})
 	k.drain()
 	for _, page := range k.seen {
 		*page = seenPage{}

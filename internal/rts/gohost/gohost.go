@@ -86,11 +86,16 @@ func (r *Runtime) Fit(capabilities int) {
 // Collect runs Go's collector, which is otherwise off, if its heap has doubled and grown by
 // slack more. The runtime allocates there only when a table grows or a task starts.
 func (r *Runtime) Collect(slack uint64) {
-	const floor = 4 << 20
-	if heapSize() > r.heapLimit+floor+slack {
+	if r.Due(slack) {
 		debug.FreeOSMemory()
 		r.heapLimit = 2 * heapSize()
 	}
+}
+
+// Due reports whether Collect would.
+func (r *Runtime) Due(slack uint64) bool {
+	const floor = 4 << 20
+	return heapSize() > r.heapLimit+floor+slack
 }
 
 func heapSize() uint64 {

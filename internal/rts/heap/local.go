@@ -27,7 +27,7 @@ type Local struct {
 
 	// What the next collection must learn of.
 	NewThreads, NewWeaks, Thawed []abi.Closure
-	// NewThreadsLock lets other capabilities read NewThreads.
+	// NewThreadsLock lets other tasks read NewThreads.
 	NewThreadsLock abi.Lock
 	// SpareChunks are stack chunks that can be reused until a collection frees them.
 	SpareChunks []*abi.Stack

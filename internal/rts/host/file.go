@@ -20,11 +20,11 @@ func Create(path string) (File, error) {
 	if err != nil {
 		return -1, err
 	}
-	return aboveStandard(fd)
+	return AboveStandard(fd)
 }
 
-// aboveStandard moves fd out of the place of a closed standard stream.
-func aboveStandard(fd int) (File, error) {
+// AboveStandard moves fd out of the place of a closed standard stream.
+func AboveStandard(fd int) (File, error) {
 	if fd > int(Stderr) {
 		return File(fd), nil
 	}
@@ -42,7 +42,7 @@ func NewEpoll() (File, error) {
 	if err != nil {
 		return -1, err
 	}
-	return aboveStandard(fd)
+	return AboveStandard(fd)
 }
 
 // Write writes all of p.

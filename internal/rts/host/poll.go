@@ -16,6 +16,9 @@ type PollFile struct {
 // Readable asks whether f can be read.
 func Readable(f File) PollFile { return PollFile{File: int32(f), Events: 1} }
 
+// Writable asks whether f can be written.
+func Writable(f File) PollFile { return PollFile{File: int32(f), Events: 4} }
+
 // Ready reports the answer.
 func (p PollFile) Ready() bool { return p.Result != 0 }
 
@@ -29,26 +32,33 @@ func Poll(files []PollFile, timeout time.Duration) bool {
 	return errno == 0 && n > 0
 }
 
-// OpenFiles lists the process's descriptors.
-func OpenFiles() (fds []int) {
-	dir, err := syscall.Open("/proc/self/fd", syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+// ListFolder returns the names in one, or nil if it cannot be read.
+func ListFolder(path string) (names []string) {
+	dir, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return []int{0, 1, 2}
+		return nil
 	}
 	defer func() { _ = syscall.Close(dir) }()
-	buf := make([]byte, 4096)
-	for {
+	for buf := make([]byte, 4096); ; {
 		n, _ := syscall.ReadDirent(dir, buf)
 		if n <= 0 {
-			return fds
+			return names
 		}
-		_, _, names := syscall.ParseDirent(buf[:n], -1, nil)
-		for _, name := range names {
-			if fd, err := strconv.Atoi(name); err == nil && fd != dir {
-				fds = append(fds, fd)
-			}
+		_, _, names = syscall.ParseDirent(buf[:n], -1, names)
+	}
+}
+
+// OpenFiles lists the process's descriptors, and one that has just been closed.
+func OpenFiles() (fds []int) {
+	for _, name := range ListFolder("/proc/self/fd") {
+		if fd, err := strconv.Atoi(name); err == nil {
+			fds = append(fds, fd)
 		}
 	}
+	if fds == nil {
+		return []int{0, 1, 2}
+	}
+	return fds
 }
 
 // Inherited is the set of files that were open when the program started.

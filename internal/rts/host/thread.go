@@ -62,9 +62,11 @@ func ProcessCPU() time.Duration { return readClock(clockProcessCPU) }
 type Thread int32
 
 // CPU is the processor time that the thread has used.
-func (t Thread) CPU() time.Duration {
+func (t Thread) CPU() time.Duration { return readClock(t.clock()) }
+
+func (t Thread) clock() int {
 	const perThreadSchedulerClock = 6 // the encoding that pthread_getcpuclockid uses
-	return readClock(^int(t)<<3 | perThreadSchedulerClock)
+	return ^int(t)<<3 | perThreadSchedulerClock
 }
 
 // Asleep reports whether the thread waits in the kernel for an event. Waiting

@@ -47,9 +47,9 @@ func NewWriteWatch() *WriteWatch {
 		return nil
 	}
 	w := &WriteWatch{pagemap: -1}
-	w.faults, _ = aboveStandard(int(fd))
+	w.faults, _ = AboveStandard(int(fd))
 	if pagemap, err := Open("/proc/self/pagemap"); err == nil {
-		w.pagemap, _ = aboveStandard(int(pagemap))
+		w.pagemap, _ = AboveStandard(int(pagemap))
 	}
 	if _, ok := ioctl(w.faults, uffdAPI, &[3]uint64{uffdVersion, protectUnpopulated | protectAsync}); !ok || w.pagemap < 0 {
 		w.Close()

@@ -76,6 +76,7 @@ uintptr_t sp_connects(const void *address, uintptr_t length);
 void sp_meets_outside(const char *cause);
 void sp_start_bound(HsStablePtr action);
 void sp_seeded_run_ends(void);
+void sp_dump_threads(void);
 
 void sp_interpose(void);
 void sp_start_go(void);
@@ -93,6 +94,10 @@ void sp_note_outside(const char *cause);
 void sp_say_farewell(void);
 void sp_bind_deadlines(void);
 void sp_nudge(pid_t thread);
+void sp_run_aside(void (*function)(void));
+void sp_take_sample(siginfo_t *info, void *context);
+void sp_on_quit(int number);
+void sp_forget_dump(void);
 void sp_end_go(void);
 void sp_end_tasks(void);
 bool sp_calls_remain(void);

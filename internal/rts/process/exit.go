@@ -23,6 +23,7 @@ func (rt *Runtime) End(t *sched.Task, thorough bool) {
 	}
 	t.StopWorld()
 	rt.World.End()
+	rt.Inspector.Finish(&t.Task)
 	rt.Driver.Finish(&t.Task)
 	final := rt.totals()
 	rt.Driver.WithStats(func(r *stats.Recorder) { r.Report(final) })
@@ -48,8 +49,10 @@ func (rt *Runtime) totals() stats.Final {
 	if rt.World.HasMonitor() {
 		final.Tasks.Bound--
 	}
-	if rt.Sampler.Running() {
-		final.Tasks.Bound--
+	for _, ownTask := range []bool{rt.Sampler.Running(), rt.Inspector.Running()} {
+		if ownTask {
+			final.Tasks.Bound--
+		}
 	}
 	s := &final.Sparks
 	for _, c := range set.All() {

@@ -18,7 +18,7 @@ func (rt *Runtime) components() []component {
 	if rt.Seeded != nil {
 		all = append(all, rt.Seeded)
 	}
-	return append(all, rt.Threads, rt.Driver, rt.Profiler, rt.Writer, rt.Recorder)
+	return append(all, rt.Threads, rt.Driver, rt.Profiler, rt.Writer, rt.Recorder, rt.Inspector)
 }
 
 type seededChild struct {

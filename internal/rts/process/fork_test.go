@@ -12,7 +12,7 @@ func TestEveryComponentIsToldOfAFork(t *testing.T) {
 	var rt Runtime
 	var want []component
 	for field, value := range reflect.ValueOf(&rt).Elem().Fields() {
-		if field.Name == "outputs" {
+		if !field.IsExported() {
 			continue
 		}
 		value.Set(reflect.New(field.Type.Elem()))

@@ -13,6 +13,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/gc"
 	"github.com/spindle-rts/spindle/internal/rts/gohost"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
+	"github.com/spindle-rts/spindle/internal/rts/inspect"
 	"github.com/spindle-rts/spindle/internal/rts/monitor"
 	"github.com/spindle-rts/spindle/internal/rts/record"
 	"github.com/spindle-rts/spindle/internal/rts/sched"
@@ -34,6 +35,7 @@ type Runtime struct {
 	Profiler  *Profiler
 	Recorder  *record.Recorder
 	Writer    *LogWriter
+	Inspector *inspect.Inspector
 	// Seeded is nil unless the options ask for it.
 	Seeded *seeded.Run
 
@@ -56,6 +58,7 @@ func New() *Runtime {
 		Sampler: ticks.New(set), Reporter: diagnose.New(set), Profiler: &Profiler{set: set}, Writer: new(LogWriter),
 	}
 	rt.Driver = collect.New(set, rt.Threads, rt.Reporter, rt.Sampler, rt.Monitor)
+	rt.Inspector = inspect.New(set, rt.Driver, &rt.Reporter.Provenance)
 	s.Set, s.Threads, s.Driver, s.Monitor, s.Reporter = set, rt.Threads, rt.Driver, rt.Monitor, rt.Reporter
 	return rt
 }
@@ -76,6 +79,8 @@ func (rt *Runtime) SetCapabilities(t *sched.Task, n int) {
 }
 
 func (rt *Runtime) resize(n int) {
+	rt.Driver.ShutOutLookers()
+	defer rt.Driver.LetInLookers()
 	nursery, limit := rt.Driver.Nursery()
 	rt.Set.Resize(n, nursery, limit)
 	created := len(rt.Set.All())

@@ -22,6 +22,7 @@ type Startup struct {
 	Argc, Argv               abi.Addr
 	Environment, Linked      abi.Addr // the strings of GHCRTS and -with-rtsopts
 	Trusted                  abi.Addr // that of SPINDLE_RTS
+	Temporary                abi.Addr // that of TMPDIR
 	Allowed, Suggest, HsMain abi.Addr
 	DefaultsHook, GCDoneHook abi.Addr
 	LogWriter                abi.Addr // unless it is the usual one
@@ -39,6 +40,7 @@ func (rt *Runtime) Start(t *sched.Task, startup *Startup) {
 	rt.configure(o)
 	rt.record(t, program.GHCVersion, startup.LogWriter)
 	rt.profile(t, o)
+	rt.Inspector.SetTemporaryFolder(startup.Temporary.CString())
 	rt.Driver.DoneHook = startup.GCDoneHook
 	rt.Driver.Configure(rt.openStats(o))
 	rt.resize(o.Capabilities)
@@ -146,6 +148,7 @@ func (rt *Runtime) openStats(o *flags.Options) *stats.Recorder {
 // before and after.
 func (rt *Runtime) startManagers(t *sched.Task) {
 	rt.Sampler.Start(&t.Task)
+	rt.Inspector.Start(&t.Task)
 	if rt.Set.Threaded {
 		rt.Monitor.Start(&t.Task)
 		t.RunIO(abi.Sym.StartIOManager)

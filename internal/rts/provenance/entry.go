@@ -20,6 +20,10 @@ func (e *Entry) text(offset int) string     { return e.field(offset).CString() }
 // Info is the info pointer that the entry describes.
 func (e *Entry) Info() abi.Info { return abi.Info(*e.field(entryInfo)) }
 
+// Module and Label name the binding that the entry's code belongs to.
+func (e *Entry) Module() string { return e.text(entryModule) }
+func (e *Entry) Label() string  { return e.text(entryLabel) }
+
 // Location is the entry's place as FILE:SPAN, or "" if it has none.
 func (e *Entry) Location() string {
 	if file := e.text(entryFile); file != "" {

@@ -45,7 +45,7 @@ func (c *Context) Create(id uint64) *abi.TSO {
 	if abi.Profiled {
 		*t.Costs() = abi.MainCosts.Stack()
 	}
-	c.Acquire(&c.NewThreadsLock)
+	c.NewThreadsLock.Acquire()
 	c.NewThreads = host.Append(c.NewThreads, t.Closure())
 	c.NewThreadsLock.Release()
 	return t

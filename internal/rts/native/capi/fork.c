@@ -14,7 +14,7 @@ intptr_t sp_fork(void) {
   int error = errno;
   sp_thaw_go(child == 0);
   pthread_mutex_unlock(&sp_tables);
-  if (child == 0) sp_forget_signals();
+  if (child == 0) sp_forget_signals(), sp_forget_dump();
   sp_open_gate(child == 0);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return child < 0 ? -error : child;

@@ -62,6 +62,7 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
       .mArgv = (uintptr_t)words,
       .mEnvironment = (uintptr_t)getenv("GHCRTS"),
       .mTrusted = (uintptr_t)secure_getenv("SPINDLE_RTS"),
+      .mTemporary = (uintptr_t)secure_getenv("TMPDIR"),
       .mLinked = (uintptr_t)config.rts_opts,
       .mAllowed = config.rts_opts_enabled,
       .mSuggest = config.rts_opts_suggestions,

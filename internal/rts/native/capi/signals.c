@@ -63,12 +63,17 @@ static void enqueue(const siginfo_t *info) {
   STORE(&queue[tail % QUEUE].ready, true);
 }
 
+/* Ends the wait of a program without -threaded. */
+void sp_rouse_scheduler(void) {
+  pid_t waiting = LOAD(&sleeper);
+  if (waiting && waiting != gettid()) sp_nudge(waiting);
+}
+
 static void tell_scheduler(void) {
   SpMachine *machine = (SpMachine *)sp_shared.mFirst;
   __atomic_or_fetch(&machine->mAttention, SP_WANTS_SIGNALS, __ATOMIC_SEQ_CST);
   machine->mHpLim = 0;
-  pid_t waiting = LOAD(&sleeper);
-  if (waiting && waiting != gettid()) sp_nudge(waiting);
+  sp_rouse_scheduler();
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -145,14 +150,7 @@ void unblockUserSignals(void) { sigprocmask(SIG_SETMASK, &before_blocking, NULL)
 
 static void ignore(int number) { (void)number; }
 
-static void on_quit(int number) {
-  static const char message[] = "This build does not support backtraces.\n";
-  int saved = errno;
-  (void)number, (void)!write(STDERR_FILENO, message, sizeof message - 1);
-  errno = saved;
-}
-
-static void (*const defaults[NSIG])(int) = {[SIGPIPE] = ignore, [SIGQUIT] = on_quit, [SIGTSTP] = sp_suspend_process};
+static void (*const defaults[NSIG])(int) = {[SIGPIPE] = ignore, [SIGQUIT] = sp_on_quit, [SIGTSTP] = sp_suspend_process};
 
 /* A handler, unlike SIG_IGN, is not passed on to child processes. That of SIGPIPE makes a
  * system call fail, which is how an interruptible call is interrupted. The others are

@@ -40,6 +40,7 @@ static GoThread *threads;
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t fork_number = 1;
 static bool freezing, quitting;
+static void (*aside)(void);
 
 static __attribute__((noinline)) void run_below_headroom(GoThread *thread) {
   char *gap = alloca(HEADROOM);
@@ -109,6 +110,7 @@ static struct kernel_sigaction cancellation;
 void sp_signal_return(void);
 
 static void on_freeze(int number, siginfo_t *info, void *context) {
+  if (info->si_code == SI_TIMER) return sp_take_sample(info, context);
   if (info->si_code != SI_QUEUE) { /* it is pthread_cancel's */
     if ((uintptr_t)cancellation.handler > (uintptr_t)SIG_IGN) cancellation.handler(number, info, context);
     return;
@@ -118,7 +120,10 @@ static void on_freeze(int number, siginfo_t *info, void *context) {
   uint32_t this_fork = LOAD(&fork_number);
   uintptr_t pc = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
   /* Outside Go's code the thread may hold a lock of libc's. It will be asked again. */
-  if (LOAD(&freezing) && pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd) {
+  bool in_go = pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd;
+  void (*errand)(void) = in_go ? __atomic_exchange_n(&aside, NULL, __ATOMIC_SEQ_CST) : NULL;
+  if (errand) errand();
+  if (LOAD(&freezing) && in_go) {
     thread->goroutine = sp_goroutine;
     if (__builtin_setjmp(thread->resume)) return;
     STORE(&thread->frozen_for, this_fork);
@@ -128,7 +133,8 @@ static void on_freeze(int number, siginfo_t *info, void *context) {
   STORE(&thread->asked, 0);
 }
 
-static void take_signal(void) {
+/* The timers of package inspect send it too. */
+void sp_take_signal(void) {
   struct kernel_sigaction before, action = {on_freeze, SA_SIGINFO | SA_ONSTACK | SA_RESTART | RESTORER, sp_signal_return, ~0ul};
   syscall(SYS_rt_sigaction, FREEZE_SIGNAL, &action, &before, sizeof action.mask);
   if (before.handler != on_freeze) cancellation = before;
@@ -141,13 +147,21 @@ static bool send_signal(pid_t thread) {
 
 /* Ends a thread's ppoll, with no signal that belongs to the program. It is safe in a handler. */
 void sp_nudge(pid_t thread) {
-  take_signal();
+  sp_take_signal();
   send_signal(thread);
+}
+
+/* Lets a signal handler have a function run that is not safe in one. Go's threads are mostly asleep
+ * in Go's code, and one that is runs it in a handler of its own. Their records are never freed. */
+void sp_run_aside(void (*function)(void)) {
+  STORE(&aside, function);
+  for (GoThread *thread = LOAD(&threads); thread && !LOAD(&quitting); thread = thread->next)
+    if (LOAD(&thread->id)) sp_nudge(thread->id);
 }
 
 /* Returns with all of them stopped and the list locked. */
 void sp_freeze_go(void) {
-  take_signal();
+  sp_take_signal();
   STORE(&freezing, true);
   for (;; sched_yield()) {
     bool all = true;

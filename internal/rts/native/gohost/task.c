@@ -154,6 +154,14 @@ void sp_park(SpTask *task, int64_t nanoseconds) {
   if (!enter_go(task)) sp_end_thread();
 }
 
+/* sp_park for descriptors. */
+void sp_park_on_files(void *pollfds, uintptr_t count, int64_t nanoseconds) {
+  struct timespec limit = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+  leave_go(sp_task);
+  syscall(SYS_ppoll, pollfds, count, nanoseconds < 0 ? NULL : &limit, NULL, 0);
+  if (!enter_go(sp_task)) sp_end_thread();
+}
+
 /* The way out for a thread that the runtime started. pthread_exit would need libgcc_s. */
 static PER_THREAD void *job_ends[5];
 

@@ -113,6 +113,7 @@ STEP bool wake_waiter(SpMachine *machine, SpMVar *mvar, uintptr_t value, bool pa
   after->mPrev = (uintptr_t)before, before->mNext = (uintptr_t)after;
   waiter->mNext = waiter->mPrev = waiter->mWaitsOn = 0;
   mvar->mWaiters = after == waiter ? 0 : (uintptr_t)after;
+  mvar->mTaker = *(uint64_t *)((value ? (uintptr_t)waiter : machine->mTSO) + SP_TSO_ID);
   machine->mR[0] = mvar->mValue;
   mvar->mValue = waiter->mValue;
   waiter->mValue = value;
