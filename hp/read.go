@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -15,7 +16,7 @@ const (
 	MaxLabels     = 200_000  // distinct labels
 	MaxLabelBytes = 32 << 20 // bytes in all distinct labels together
 	MaxValue      = 1 << 53  // of one band in one sample, so that a float64 holds it exactly
-	MaxTime       = 1e12     // in the profile's sample unit
+	MaxTime       = 1e12     // either side of zero, in the profile's sample unit
 )
 
 // SyntaxError is a line that does not belong in a profile.
@@ -35,6 +36,8 @@ type Entry struct {
 // Sample is one census of the heap. It has each label once at most: the values
 // of a repeated label are summed.
 type Sample struct {
+	// Time may be negative, or less than the last: with several capabilities, the
+	// clock of GHC's runtime can run backwards.
 	Time    float64
 	Line    int // of its BEGIN_SAMPLE
 	Entries []Entry
@@ -208,12 +211,14 @@ func (r *Reader) addMark(word, text []byte) error {
 func (r *Reader) parseTime(word, text []byte) (float64, error) {
 	time, err := strconv.ParseFloat(string(text), 64)
 	switch {
-	case err == nil && text[0] != '-' && time <= MaxTime:
+	case err == nil && time == 0:
+		return 0, nil // without the sign of -0.000000
+	case err == nil && math.Abs(time) <= MaxTime:
 		return time, nil
 	case bytes.ContainsRune(text, ','):
 		return 0, r.errorf("the time %s has a comma; run the program with LC_NUMERIC=C", excerpt(text))
 	}
-	return 0, r.errorf("%s needs a time from 0 to %g, found %s", word, MaxTime, excerpt(text))
+	return 0, r.errorf("%s needs a time from %g to %g, found %s", word, -MaxTime, MaxTime, excerpt(text))
 }
 
 func (r *Reader) readHeader() error {

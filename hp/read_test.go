@@ -87,6 +87,12 @@ func TestOrdinaryForms(t *testing.T) {
 	assert.Equal(t, profile{header: want.header}, mustRead(t, header))
 }
 
+func TestNegativeTimes(t *testing.T) {
+	p := mustRead(t, header+"BEGIN_SAMPLE -0.001730\na\t8\nEND_SAMPLE -0.001730\nMARK -1\n")
+	assert.Equal(t, []sample{{-0.00173, []hp.Band{{"a", 8}}}}, p.samples)
+	assert.Equal(t, []float64{-1}, p.marks)
+}
+
 func TestCutAnywhere(t *testing.T) {
 	text := header + strings.Replace(body, "END_SAMPLE\t2\n", "", 1)
 	whole := mustRead(t, text).samples
@@ -114,7 +120,7 @@ func TestRefusals(t *testing.T) {
 		header + "THUNK\t1\n":               "line 5: expected BEGIN_SAMPLE",
 		header + "BEGIN_SAMPLE 0,5\n":       "line 5: the time \"0,5\" has a comma",
 		header + "BEGIN_SAMPLE NaN\n":       "line 5: BEGIN_SAMPLE needs a time",
-		header + "MARK -1\n":                "line 5: MARK needs a time",
+		header + "MARK -Inf\n":              "line 5: MARK needs a time",
 		begin + "BEGIN_SAMPLE 2.0\n":        "line 6: BEGIN_SAMPLE within the sample begun at line 5",
 		begin + "a\t-1\n":                   "line 6: expected a label",
 		begin + "a\t1.5\n":                  "line 6: expected a label",

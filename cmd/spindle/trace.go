@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,12 +24,13 @@ version of GHC. FILE may be - for standard input.
 With no -o, print a summary: each capability's time, pauses, why threads stopped,
 and findings such as threads piled up on one black hole. With -o, write a timeline:
 
+  .html        one offline page with zoom, and links to the findings
   .json        for https://ui.perfetto.dev
   .svg, .png   a picture`
 
 const traceExamples = `  ./server +RTS -N8 -l && spindle trace server.eventlog
   ./server +RTS -N8 -Ds -vt 2>server.log; spindle trace server.log
-  spindle trace server.eventlog -o server.svg
+  spindle trace server.eventlog -o server.html
   spindle trace server.eventlog -o slow.json --from 2.5s --to 2.8s`
 
 // largeTimeline is roughly where a browser runs out of memory for JSON.
@@ -59,7 +61,7 @@ func traceCommand() *cobra.Command {
 			return o.run(cmd.Context(), args[0], cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write a timeline to `OUT`: .json, .svg or .png")
+	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write a timeline to `OUT`: .html, .json, .svg or .png")
 	cmd.Flags().DurationVar(&o.from, "from", 0, "start the timeline at this `time` in the run, such as 1.5s")
 	cmd.Flags().DurationVar(&o.to, "to", 0, "end the timeline at this `time`")
 	return cmd
@@ -75,8 +77,8 @@ func (o traceOptions) check() error {
 		return errors.New("--from and --to choose part of a timeline, so they need -o")
 	case o.from < 0 || o.to != 0 && o.to <= o.from:
 		return errors.New("--from must not be negative, and --to must be after it")
-	case o.output != "" && f != "json" && f != "svg" && f != "png":
-		return fmt.Errorf("cannot tell what to write to %s: end its name with .json, .svg or .png", o.output)
+	case o.output != "" && !slices.Contains([]string{"html", "htm", "json", "svg", "png"}, f):
+		return fmt.Errorf("cannot tell what to write to %s: end its name with .html, .json, .svg or .png", o.output)
 	}
 	return nil
 }
@@ -146,9 +148,12 @@ func (o traceOptions) timeline(out io.Writer) traceview.Timeline {
 	if o.to > 0 {
 		w.To = uint64(o.to)
 	}
-	if o.format() == "json" {
+	switch o.format() {
+	case "json":
 		w.Timeline = traceview.NewPerfetto(out)
-	} else {
+	case "html", "htm":
+		w.Timeline = traceview.NewPage(out, w.From)
+	default:
 		w.Timeline = traceview.NewPicture(out, o.format(), w.From)
 	}
 	return w

@@ -22,7 +22,7 @@ func TestTraceReadsFilesAndPipes(t *testing.T) {
 	piped.Stdin = strings.NewReader(shortTrace)
 	require.Equal(t, outcome{stdout: summary}, u.start(piped)())
 
-	for name, mark := range map[string]string{"a.json": `"traceEvents"`, "a.SVG": "<svg", "a.png": "PNG"} {
+	for name, mark := range map[string]string{"a.json": `"traceEvents"`, "a.SVG": "<svg", "a.png": "PNG", "a.html": "<title>Trace: "} {
 		u.must("spindle", "trace", "run.log", "-o", name)
 		written, err := os.ReadFile(u.path(name))
 		require.NoError(t, err)

@@ -32,6 +32,9 @@ type Panel struct {
 // pictureSamples is about one for each pixel of a picture's width.
 const pictureSamples = 1200
 
+// mostApart bounds the search for colours, and is more bands than a picture has.
+const mostApart = 1000
+
 // Layers makes a series of each of the first n bands, the first on top. The
 // rest are summed at the bottom as OTHER.
 func Layers(bands []Band, n int) []Series {
@@ -39,6 +42,7 @@ func Layers(bands []Band, n int) []Series {
 	for _, b := range first(bands, n) {
 		series = append(series, Series{b.Label, Colour(b.Label), []string{b.Label}})
 	}
+	colourApart(first(series, mostApart))
 	if len(bands) > n {
 		other := Series{Label: "OTHER", Colour: otherColour}
 		for _, b := range bands[n:] {

@@ -38,7 +38,7 @@ func bareName(label string) string {
 
 // byName returns a copy in which the bands with one bare name are merged.
 func (p *Profile) byName() *Profile {
-	merged := &Profile{Header: p.Header, Name: p.Name, Marks: p.Marks, Warnings: p.Warnings}
+	merged := &Profile{Header: p.Header, Name: p.Name, Marks: p.Marks, Warnings: p.Warnings, Footprint: p.Footprint}
 	var labels labelSet
 	ids := make([]int, len(p.Bands))
 	for i, b := range p.Bands {

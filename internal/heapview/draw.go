@@ -9,13 +9,11 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-)
 
-// sans has the metrics of Helvetica and Arial, which viewers put in its place.
-var sans = font.Font{Typeface: "Liberation", Variant: "Sans"}
+	"github.com/spindle-rts/spindle/internal/figure"
+)
 
 const (
 	margin    = vg.Length(10)
@@ -26,25 +24,9 @@ const (
 // painter draws a chart on any of the plotting library's canvases.
 type painter struct {
 	*Chart
-	// canShow tells the characters that the format has from those to spell out.
-	canShow   func(rune) bool
+	figure.Repertoire
 	hideMarks bool
 	bigTitle  bool // the job has a line to itself
-}
-
-// fit makes s safe to draw and no wider than width.
-func (p painter) fit(s string, style text.Style, width vg.Length) string {
-	s = spellOut(Printable(s), p.canShow)
-	fitted := shorten(s, 300)
-	for most := len([]rune(fitted)); most > 8 && style.Width(fitted) > width; {
-		most -= 1 + most/20
-		fitted = shorten(s, most)
-	}
-	return fitted
-}
-
-func textStyle(size vg.Length) text.Style {
-	return text.Style{Color: color.Black, Font: font.From(sans, size), Handler: plot.DefaultTextHandler}
 }
 
 // drawAll draws the panels with the key on their right.
@@ -59,11 +41,11 @@ func (p painter) drawAll(c draw.Canvas) error {
 func (p painter) drawKey(c draw.Canvas, series []Series, snug bool) (width vg.Length) {
 	row := min(keyRow, c.Size().Y/vg.Length(len(series)+1))
 	key := plot.NewLegend()
-	key.TextStyle = textStyle(row * 0.6)
+	key.TextStyle = figure.Style(row * 0.6)
 	key.Top, key.Left, key.Padding, key.ThumbnailWidth = true, true, row*0.3, keySwatch
 	key.YPosition = draw.PosCenter
 	for _, s := range slices.Backward(series) {
-		label := p.fit(s.Label, key.TextStyle, c.Size().X-keySwatch-margin)
+		label := p.Fit(s.Label, key.TextStyle, c.Size().X-keySwatch-margin)
 		key.Add(label, &plotter.Polygon{Color: s.Colour})
 		width = max(width, key.TextStyle.Width(label)+keySwatch+margin)
 	}
@@ -89,19 +71,19 @@ func (p painter) drawPanels(c draw.Canvas) error {
 func (p painter) graph(panel Panel, width vg.Length) (*plot.Plot, error) {
 	g := plot.New()
 	factor, unit := scale(p.MaxSize, panel.ValueUnit)
-	g.Title.TextStyle.Font, g.Title.Padding = font.From(sans, 12), margin
+	g.Title.TextStyle.Font, g.Title.Padding = font.From(figure.Sans, 12), margin
 	peak := fmt.Sprintf("peak %s at %s", panel.amount(panel.Peak().Total), panel.moment(panel.Peak().Time))
 	if len(panel.Samples) == 0 {
 		peak = "no samples"
 	}
 	if style := g.Title.TextStyle; p.bigTitle {
-		g.Title.Text = p.fit(panel.Title, style, width) + "\n" + p.fit(peak, style, width)
+		g.Title.Text = p.Fit(panel.Title, style, width) + "\n" + p.Fit(peak, style, width)
 	} else {
-		g.Title.Text = p.fit(panel.Title+": "+peak, style, width)
+		g.Title.Text = p.Fit(panel.Title+": "+peak, style, width)
 	}
 	for axis, label := range map[*plot.Axis]string{&g.X: panel.SampleUnit, &g.Y: unit} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font = font.From(sans, 10), font.From(sans, 9)
-		axis.Label.Text, axis.Padding = p.fit(label, axis.Label.TextStyle, width/3), 0
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = font.From(figure.Sans, 10), font.From(figure.Sans, 9)
+		axis.Label.Text, axis.Padding = p.Fit(label, axis.Label.TextStyle, width/3), 0
 	}
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 0xe4}
@@ -147,8 +129,8 @@ type markers struct {
 func (m markers) Plot(c draw.Canvas, g *plot.Plot) {
 	toX, _ := g.Transforms(&c)
 	line := draw.LineStyle{Color: color.Gray{Y: 0x40}, Width: 0.5, Dashes: []vg.Length{3, 3}}
-	style := textStyle(8)
-	style.YAlign = text.YTop
+	style := figure.Style(8)
+	style.YAlign = draw.YTop
 	lineFrom, textFrom := c.Min.X, c.Min.X
 	for _, mark := range m.marks {
 		x := toX(mark.Time)
@@ -158,7 +140,7 @@ func (m markers) Plot(c draw.Canvas, g *plot.Plot) {
 		c.StrokeLine2(line, x, c.Min.Y, x, c.Max.Y)
 		lineFrom = x + 4
 		if room := min(c.Max.X-x, 120); mark.Text != "" && x >= textFrom && room > 30 {
-			label := m.painter.fit(mark.Text, style, room)
+			label := m.painter.Fit(mark.Text, style, room)
 			c.FillText(style, vg.Point{X: x + 2, Y: c.Max.Y}, label)
 			textFrom = x + style.Width(label) + 4
 		}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spindle-rts/spindle/eventlog"
 	"github.com/spindle-rts/spindle/hp"
+	"github.com/spindle-rts/spindle/internal/footprint"
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
 // Bounds on what is kept of an eventlog's other events. Beyond them a warning
@@ -101,15 +103,19 @@ func (c *census) take(e *eventlog.Event) error {
 		if cc.Label == "CAF" {
 			cc.Label = cc.Module + ".CAF"
 		}
-		if name := shorten(cc.Label, longestName); c.hasRoom(name) {
+		if name := text.Shorten(cc.Label, longestName); c.hasRoom(name) {
 			c.costCentres[cc.ID] = name
 		}
 	case eventlog.InfoTableProvenance:
 		c.addInfoTable(e.InfoTable())
 	case eventlog.UserMarker:
 		if len(c.Marks) < mostMarks {
-			c.Marks = append(c.Marks, Mark{seconds(e.Time), shorten(string(e.Text()), longestName)})
+			c.Marks = append(c.Marks, Mark{seconds(e.Time), text.Shorten(string(e.Text()), longestName)})
 		}
+	case eventlog.HeapSize:
+		c.Footprint.Size.Add(footprint.Point{Time: e.Time, Bytes: e.Bytes()})
+	case eventlog.HeapLive:
+		c.Footprint.Live.Add(footprint.Point{Time: e.Time, Bytes: e.Bytes()})
 	case eventlog.ProgramArgs:
 		c.Job = strings.Join(e.Args(), " ")
 	case eventlog.WallClockTime:
@@ -155,7 +161,7 @@ func (c *census) stackName() string {
 func (c *census) addInfoTable(t eventlog.InfoTable) {
 	address := fmt.Sprintf("%#x", t.Address)
 	parts := slices.DeleteFunc([]string{t.Name, t.Type, cmp.Or(t.Location, t.Module)}, func(s string) bool { return s == "" })
-	name := shorten(strings.Join(parts, " "), longestName)
+	name := text.Shorten(strings.Join(parts, " "), longestName)
 	if _, sampled := c.labels.ids[address]; sampled || c.hasRoom(name) {
 		c.infoTables[address] = name
 	}

@@ -8,6 +8,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/spindle-rts/spindle/internal/webpage"
 )
 
 // WriteCSV writes a row for each band of each sample, so a sparse profile stays
@@ -54,7 +56,7 @@ func (p *Profile) WriteJSON(w io.Writer) error {
 	}
 	bands := make([]band, len(p.Bands))
 	for i, b := range p.Bands {
-		bands[i] = band{b.Label, hex(Colour(b.Label)), b.Peak, math.Round(b.Mean)}
+		bands[i] = band{b.Label, webpage.Hex(Colour(b.Label)), b.Peak, math.Round(b.Mean)}
 	}
 	growing, _ := p.Growing()
 	peak := p.Peak()

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle-rts/spindle/hp"
+	"github.com/spindle-rts/spindle/internal/webpage"
 )
 
 type sizes = map[string]uint64
@@ -149,7 +150,7 @@ func TestJSON(t *testing.T) {
 	assert.JSONEq(t, fmt.Sprintf(`{"job": "</title>a \"job\"", "date": "today", "sampleUnit": "seconds", "valueUnit": "bytes",
 		"peak": {"time": 1, "total": 8}, "bands": [{"label": "a", "colour": %q, "peak": 8, "mean": 4}],
 		"growing": [], "markers": [{"time": 2, "text": ""}], "warnings": [],
-		"samples": [{"time": 0, "total": 0, "sizes": []}, {"time": 1, "total": 8, "sizes": [[0, 8]]}]}`, hex(Colour("a"))),
+		"samples": [{"time": 0, "total": 0, "sizes": []}, {"time": 1, "total": 8, "sizes": [[0, 8]]}]}`, webpage.Hex(Colour("a"))),
 		render(t, View{Profile: parse(t, header+sampleText(0)+sampleText(1, hp.Band{Label: "a", Value: 8})+"MARK 2\n")}, "x.json"))
 }
 

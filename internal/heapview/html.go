@@ -2,13 +2,16 @@ package heapview
 
 import (
 	"embed"
-	"html/template"
+	"image/color"
 	"io"
+	"math"
 	"slices"
+
+	"github.com/spindle-rts/spindle/internal/footprint"
+	"github.com/spindle-rts/spindle/internal/text"
+	"github.com/spindle-rts/spindle/internal/webpage"
 )
 
-// page/uplot holds uPlot 1.6.32, as published on npm.
-//
 //go:embed page
 var pageFiles embed.FS
 
@@ -16,21 +19,36 @@ var pageFiles embed.FS
 const (
 	pageSamples = 4000
 	pageCells   = 1_000_000 // bands times samples
+	pageBands   = 20_000
 	pageMarks   = 5000
 )
 
+type pageColour struct {
+	CSS string `json:"css"`
+	Lab [3]int `json:"lab"` // Oklab in hundredths
+}
+
+func newPageColour(c color.Color) pageColour {
+	lab := toOklab(c)
+	return pageColour{webpage.Hex(c), [3]int{int(100 * lab[0]), int(100 * lab[1]), int(100 * lab[2])}}
+}
+
 type pageBand struct {
-	Label  string `json:"label"`
-	Colour string `json:"colour"`
-	Rest   bool   `json:"rest"` // it sums the bands that did not fit
+	Label string `json:"label"`
+	// Colours has the band's own, and a spare.
+	Colours [2]pageColour `json:"colours"`
+	Peak    float64       `json:"peak"`
+	Mean    float64       `json:"mean"`
+	Rest    bool          `json:"rest"` // it sums the bands that did not fit
 }
 
 type pagePanel struct {
-	Title string      `json:"title"`
-	Notes []string    `json:"notes"`
-	Times []float64   `json:"times"`
-	Sizes [][]float64 `json:"sizes"`
-	Marks []Mark      `json:"marks"`
+	Title     string            `json:"title"`
+	Notes     []string          `json:"notes"`
+	Times     []float64         `json:"times"`
+	Sizes     [][]float64       `json:"sizes"`
+	Marks     []Mark            `json:"marks"`
+	Footprint []footprint.Table `json:"footprint"`
 }
 
 type pageData struct {
@@ -47,18 +65,7 @@ func (v View) writeHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	page := template.New("page.html").Funcs(template.FuncMap{
-		"script": asset[template.JS], "style": asset[template.CSS], "text": asset[string],
-	})
-	if page, err = page.ParseFS(pageFiles, "page/page.html"); err != nil {
-		return err
-	}
-	return page.Execute(w, v.pageData(profiles))
-}
-
-func asset[T ~string](name string) (T, error) {
-	b, err := pageFiles.ReadFile("page/" + name)
-	return T(b), err
+	return webpage.Write(w, pageFiles, v.pageData(profiles))
 }
 
 func (v View) pageData(profiles []*Profile) pageData {
@@ -66,31 +73,48 @@ func (v View) pageData(profiles []*Profile) pageData {
 	for _, p := range profiles {
 		samples += min(len(p.Samples), pageSamples)
 	}
-	bands, room := largest(profiles), pageCells/samples
+	bands, room := largest(profiles), min(pageCells/samples, pageBands)
 	chart := newChart(Layers(bands, room), pageSamples, profiles)
+	peaks, means := map[string]float64{}, map[string]float64{}
+	for _, p := range profiles {
+		for _, b := range p.Bands {
+			peaks[b.Label], means[b.Label] = max(peaks[b.Label], float64(b.Peak)), max(means[b.Label], math.Round(b.Mean))
+		}
+	}
 	data := pageData{
 		Bands: []pageBand{}, Top: min(v.Top, mostLayers), MaxTime: chart.MaxTime,
 		SampleUnit: Printable(v.Profile.SampleUnit), ValueUnit: Printable(v.Profile.ValueUnit),
 	}
-	for _, s := range chart.Series {
-		data.Bands = append(data.Bands, pageBand{Label: Printable(s.Label), Colour: hex(s.Colour)})
+	for i, s := range chart.Series {
+		band := pageBand{Label: Printable(s.Label), Colours: [2]pageColour{newPageColour(s.Colour), newPageColour(spare(s.Colour))}}
+		for _, p := range chart.Panels {
+			for _, size := range p.Sizes[i] {
+				band.Peak = max(band.Peak, size)
+			}
+		}
+		// The samples that the page leaves out may hold a band's peak.
+		for _, label := range s.Bands {
+			band.Peak, band.Mean = max(band.Peak, peaks[label]), band.Mean+means[label]
+		}
+		data.Bands = append(data.Bands, band)
 	}
 	if len(bands) > room {
-		data.Bands[0].Label, data.Bands[0].Rest = count(len(bands)-room, "smaller band"), true
+		data.Bands[0].Label, data.Bands[0].Rest = text.Plural(len(bands)-room, "smaller band"), true
 	}
 	for _, p := range chart.Panels {
-		notes := []string{"Peak " + p.amount(p.Peak().Total) + " at " + p.moment(p.Peak().Time) + ", " + count(len(p.Samples), "sample")}
+		notes := []string{"Peak " + p.amount(p.Peak().Total) + " at " + p.moment(p.Peak().Time) + ", " + text.Plural(len(p.Samples), "sample")}
 		if len(p.Times) < len(p.Samples) {
-			notes = append(notes, "the page holds "+count(len(p.Times), "sample")+", with every stretch's highest and lowest")
+			notes = append(notes, "the page holds "+text.Plural(len(p.Times), "sample")+", with every stretch's highest and lowest")
 		}
 		if len(p.Marks) > pageMarks {
-			notes = append(notes, "the page holds the first "+count(pageMarks, "marker"))
+			notes = append(notes, "the page holds the first "+text.Plural(pageMarks, "marker"))
 		}
 		marks := slices.Clone(first(p.Marks, pageMarks))
 		for i := range marks {
-			marks[i].Text = shorten(Printable(marks[i].Text), 200)
+			marks[i].Text = text.Shorten(Printable(marks[i].Text), 200)
 		}
-		data.Panels = append(data.Panels, pagePanel{p.Title, append(notes, p.Warnings...), p.Times, p.Sizes, orEmpty(marks)})
+		data.Panels = append(data.Panels, pagePanel{p.Title, append(notes, p.Warnings...), p.Times, p.Sizes, orEmpty(marks), p.Footprint.Tables(1e9)})
+		data.MaxTime = max(data.MaxTime, seconds(p.Footprint.Extent().Time))
 	}
 	return data
 }

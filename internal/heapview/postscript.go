@@ -13,6 +13,9 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgeps"
+
+	"github.com/spindle-rts/spindle/internal/figure"
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
 // Page holds hp2ps's choices of layout.
@@ -61,9 +64,9 @@ func (c *Chart) WritePostScript(w io.Writer, page Page) error {
 		box, place = "72 108 720 540", "72 108 translate"
 	}
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%%!PS-Adobe-3.0%s\n%%%%Title: (%s)\n", version, psEscape(spellOut(shorten(Printable(c.Panels[0].Job), 60), isLatin1)))
+	fmt.Fprintf(&b, "%%!PS-Adobe-3.0%s\n%%%%Title: (%s)\n", version, psEscape(text.SpellOut(text.Shorten(Printable(c.Panels[0].Job), 60), isLatin1)))
 	fmt.Fprintf(&b, "%%%%Creator: spindle\n%%%%BoundingBox: %s\n%%%%Pages: %d\n%%%%EndComments\n", box, len(pages))
-	face := font.DefaultCache.Lookup(sans, 1)
+	face := font.DefaultCache.Lookup(figure.Sans, 1)
 	fmt.Fprintf(&b, "%%%%BeginProlog\n"+fontSetup+"%%%%EndProlog\n", face.Name())
 	for i, paint := range pages {
 		body, err := psBody(paint)

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/spindle-rts/spindle/hp"
+	"github.com/spindle-rts/spindle/internal/footprint"
 )
 
 // Profile is a heap profile with its samples in order of time.
@@ -24,6 +25,8 @@ type Profile struct {
 	Samples  []Sample
 	Marks    []Mark
 	Warnings []string
+	// Footprint is empty unless the profile came from an eventlog.
+	Footprint footprint.Footprint
 
 	spare []byte // what is left of the block that samples are packed into
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
 // WriteSummary writes the peak, and up to top of the largest and of the growing
@@ -12,7 +14,7 @@ import (
 func (p *Profile) WriteSummary(w io.Writer, top int) error {
 	var b strings.Builder
 	fmt.Fprintln(&b, p.title())
-	fmt.Fprintf(&b, "%s over %s, %s, %s\n", count(len(p.Samples), "sample"), p.moment(p.End()), count(len(p.Bands), "band"), count(len(p.Marks), "marker"))
+	fmt.Fprintf(&b, "%s over %s, %s, %s\n", text.Plural(len(p.Samples), "sample"), p.moment(p.End()), text.Plural(len(p.Bands), "band"), text.Plural(len(p.Marks), "marker"))
 	if peak := p.Peak(); peak.Total == 0 {
 		fmt.Fprintln(&b, "\nNo sample holds anything. A short run needs a shorter interval, as in +RTS -hT -i0.001.")
 	} else {

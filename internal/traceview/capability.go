@@ -6,21 +6,20 @@ import "github.com/spindle-rts/spindle/internal/traceview/event"
 type capability struct {
 	activity Activity
 	since    uint64
-	// pausedAt is the world's time in pauses when activity began.
-	pausedAt uint64
 	thread   uint64
 	runs     uint64
 	// ranIn is one more than the epoch in which it last ran a thread.
 	ranIn uint64
 
-	spent [activities]uint64
-	// waited is the idle time during collections that others carried out.
-	waited uint64
+	spent tally
 }
 
 func (s *Summary) haveCaps(n uint64) {
 	for uint64(len(s.caps)) < min(n, event.MaxCaps) {
 		s.caps = append(s.caps, capability{since: s.first})
+		if k := &s.collections; k.open {
+			s.enter(len(s.caps)-1, Waiting, k.start, event.Unknown)
+		}
 	}
 }
 
@@ -29,11 +28,11 @@ func (s *Summary) enter(i int, next Activity, time uint64, why event.Reason) {
 	c := &s.caps[i]
 	// GHC backdates the start and end of a collection a little.
 	time = max(time, c.since)
-	paused := s.collections.pausedUntil(time)
+	if next == idle && s.collections.open {
+		next = Waiting
+	}
 	c.spent[c.activity] += time - c.since
-	if c.activity == idle {
-		c.waited += min(elapsed(c.pausedAt, paused), time-c.since)
-	} else if s.timeline != nil {
+	if s.timeline != nil && c.activity != idle && (c.activity != Waiting || time > c.since) {
 		span := Span{Cap: i, Activity: c.activity, Start: c.since, End: time}
 		if c.activity == Haskell {
 			span.Thread, span.Label, span.Reason = c.thread, s.labels[c.thread], why
@@ -44,7 +43,16 @@ func (s *Summary) enter(i int, next Activity, time uint64, why event.Reason) {
 		c.ranIn = k.epoch + 1
 		k.busy++
 	}
-	c.activity, c.since, c.pausedAt = next, time, paused
+	c.activity, c.since = next, time
+}
+
+// turn moves every capability that is doing one thing to another.
+func (s *Summary) turn(from, to Activity, time uint64) {
+	for i := range s.caps {
+		if s.caps[i].activity == from {
+			s.enter(i, to, time, event.Unknown)
+		}
+	}
 }
 
 func elapsed(from, to uint64) uint64 { return to - min(from, to) }

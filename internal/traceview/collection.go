@@ -20,10 +20,8 @@ type collections struct {
 	// latest is counted only when the next opens, as its size may follow its end.
 	latest turnout
 
-	total, parallel uint64
-	pauses          histogram
-	paused          uint64
-	syncs, markings spans
+	total, parallel         uint64
+	pauses, syncs, markings spans
 
 	oversized uint64
 	worst     turnout
@@ -32,21 +30,32 @@ type collections struct {
 // spans has the lengths of something that begins and ends.
 type spans struct {
 	histogram
-	open  bool
-	start uint64
+	open    bool
+	start   uint64
+	longest period
+}
+
+func (s *spans) record(p period) {
+	if p.length() >= s.max {
+		s.longest = p
+	}
+	s.add(p.length())
 }
 
 func (s *spans) begin(time uint64) { s.open, s.start = true, time }
 
 func (s *spans) end(time uint64) {
 	if s.open {
-		s.add(elapsed(s.start, time))
+		s.record(period{s.start, max(s.start, time)})
 	}
 	s.open = false
 }
 
 // turnout compares the capabilities in a collection with those that had work.
-type turnout struct{ started, reported, busy uint64 }
+type turnout struct {
+	started, reported, busy uint64
+	when                    period
+}
 
 func (t turnout) woken() uint64 {
 	if t.reported > 0 {
@@ -73,12 +82,12 @@ func (s *Summary) collect(e *event.Event) {
 	case e.Cap == event.NoCap:
 	case e.Kind == event.CollectionRequested:
 		if !k.open || k.latest.started == 0 {
-			k.begin(e)
+			s.beginCollection(e)
 		}
 		k.leader = e.Cap
 	case e.Kind == event.CollectionStarts:
 		if !k.open {
-			k.begin(e)
+			s.beginCollection(e)
 		}
 		if s.caps[e.Cap].activity != GC {
 			k.inside++
@@ -93,16 +102,26 @@ func (s *Summary) collect(e *event.Event) {
 		s.enter(e.Cap, idle, e.Time, event.Unknown)
 		k.inside--
 		if k.open && (e.Cap == k.leader || k.inside == 0 && k.latest.started > 0) {
-			pause := elapsed(k.start, e.Time)
-			k.pauses.add(pause)
-			k.open, k.paused, k.epoch, k.busy = false, k.paused+pause, k.epoch+1, 0
+			k.latest.when = period{k.start, max(k.start, e.Time)}
+			k.pauses.record(k.latest.when)
+			k.open, k.epoch, k.busy = false, k.epoch+1, 0
+			s.turn(Waiting, idle, e.Time)
 		}
 	}
 }
 
-func (k *collections) begin(e *event.Event) {
+func (s *Summary) beginCollection(e *event.Event) {
+	k := &s.collections
 	k.count()
 	k.open, k.leader, k.start = true, e.Cap, e.Time
+	k.latest.when = moment(e.Time)
+	// Any that wait already do so for a request that came to nothing.
+	for i := range s.caps {
+		if c := &s.caps[i]; c.activity == Waiting {
+			c.activity = idle
+		}
+	}
+	s.turn(idle, Waiting, e.Time)
 }
 
 func (k *collections) count() {
@@ -120,12 +139,4 @@ func (k *collections) count() {
 	if t.excess() > k.worst.excess() {
 		k.worst = t
 	}
-}
-
-// pausedUntil is how long the world has been stopped, up to a time.
-func (k *collections) pausedUntil(time uint64) uint64 {
-	if k.open {
-		return k.paused + elapsed(k.start, time)
-	}
-	return k.paused
 }

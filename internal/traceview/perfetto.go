@@ -42,6 +42,9 @@ func (p perfetto) head(phase string, capability int, time uint64) []byte {
 func (p perfetto) end(b []byte) { _, _ = p.w.Write(append(b, "},\n"...)) }
 
 func (p perfetto) Span(s Span) {
+	if s.Activity == Waiting {
+		return // A slice on every track for every collection would swell the file.
+	}
 	b := appendMicroseconds(append(p.head("X", s.Cap, s.Start), `,"dur":`...), s.End-s.Start)
 	if s.Activity == GC {
 		p.end(append(b, `,"cat":"gc","name":"GC"`...))

@@ -4,153 +4,251 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"math"
+	"strings"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/spindle-rts/spindle/internal/traceview/event"
+	"github.com/spindle-rts/spindle/internal/figure"
+	"github.com/spindle-rts/spindle/internal/footprint"
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
+// The picture's measures, in points.
 const (
-	maxMarks  = 200
-	rowFilled = 0.84
+	pictureWidth   = 900
+	plotLeft       = 60
+	plotWidth      = 810
+	titleHeight    = 44
+	headingHeight  = 24
+	activityHeight = 110
+	heapHeight     = 110
+	axisHeight     = 40
+	// pictureCells bounds the steps in all lanes, and so the size of an SVG.
+	pictureCells = 32 * plotWidth
 )
 
-// Blue and orange stay apart for colour-blind readers.
 var (
-	activityColours = [activities]color.Color{color.Gray{0xee}, color.RGBA{0x00, 0x72, 0xb2, 0xff}, color.RGBA{0xe6, 0x9f, 0x00, 0xff}}
-	markerColour    = color.Gray{0x33}
-	failureColour   = color.RGBA{0xcc, 0x11, 0x11, 0xff}
+	ruleColour = color.Gray{0x66}
+	sizeColour = color.RGBA{0x6a, 0x51, 0xa3, 0xff}
+	liveColour = color.RGBA{0x00, 0x9e, 0x73, 0xff}
 )
 
-// picture draws a row for each capability, filled to the share of each column's time
-// that went to Haskell and to GC.
+// picture draws the markers, the activity of all capabilities, a lane for each, and
+// the heap, one above another on the same times.
 type picture struct {
-	density
+	sketch
 	out    io.Writer
 	format string
-	marks  []event.Event
-	// unit is the nanoseconds in one unit of the horizontal axis.
-	unit float64
 }
 
 // NewPicture returns a Timeline that draws the run from a time on, as "svg" or "png".
 func NewPicture(out io.Writer, format string, from uint64) Timeline {
-	return &picture{density: density{origin: from}, out: out, format: format}
+	return &picture{sketch: sketch{density: newDensity(from)}, out: out, format: format}
 }
 
-func (p *picture) Span(s Span) { p.add(s) }
-
-func (p *picture) Note(e *event.Event) {
-	if (e.Kind == event.Marker || e.Kind == event.Failure) && len(p.marks) < maxMarks {
-		p.marks = append(p.marks, event.Event{Kind: e.Kind, Time: e.Time, Text: printable(clip(e.Text, 30))})
-	}
+// painter works down a picture, a panel at a time.
+type painter struct {
+	draw.Canvas
+	figure.Repertoire
+	*sketch
+	run *Summary
+	// y is the bottom of what has been drawn.
+	y vg.Length
+	// panels are the areas that markers' lines cross.
+	panels []vg.Rectangle
 }
 
 func (p *picture) Finish(s *Summary) error {
-	p.cover(s.last)
-	chart := plot.New()
-	chart.Title.Text, chart.Title.Padding = printable(clip(s.title(), 100)), 8
-	chart.Y.Label.Text = "Capability"
+	p.cover(len(s.caps), s.shown.end)
+	height := titleHeight + 2*headingHeight + activityHeight + laneHeight(len(s.caps))*vg.Length(len(s.caps)) + axisHeight
+	marks, peak := p.marks(), p.heap.Extent().Bytes
+	if len(marks) > 0 {
+		height += markRows * markRowHeight
+	}
+	if peak > 0 {
+		height += headingHeight + heapHeight
+	}
+	newSheet := figure.SVG
+	if p.format == "png" {
+		newSheet = figure.PNG
+	}
+	sheet := newSheet(pictureWidth, height)
+	return sheet.Write(p.out, func(c draw.Canvas) error {
+		d := painter{Canvas: c, Repertoire: sheet.Repertoire, sketch: &p.sketch, run: s, y: height}
+		d.drawTitle()
+		named := d.drawMarkNames(marks)
+		d.drawActivity()
+		d.drawLanes()
+		if peak > 0 {
+			d.drawHeap(peak)
+		}
+		d.drawTimeAxis()
+		d.drawMarkLines(named)
+		return nil
+	})
+}
+
+func laneHeight(lanes int) vg.Length { return vg.Length(min(max(520/max(lanes, 1), 3), 44)) }
+
+func (d *painter) x(time uint64) vg.Length {
+	shown := d.run.shown
+	return plotLeft + vg.Length(plotWidth*float64(elapsed(shown.start, min(time, shown.end)))/float64(shown.length()))
+}
+
+// take moves down past a panel of some height.
+func (d *painter) take(height vg.Length) vg.Rectangle {
+	d.y -= height
+	return vg.Rectangle{Min: vg.Point{X: plotLeft, Y: d.y}, Max: vg.Point{X: plotLeft + plotWidth, Y: d.y + height}}
+}
+
+func (d *painter) fill(r vg.Rectangle, c color.Color) {
+	d.SetColor(c)
+	d.Fill(r.Path())
+}
+
+func (d *painter) drawTitle() {
+	title, remark := figure.Style(13), figure.Style(9)
+	remark.Color = ruleColour
+	d.take(titleHeight)
+	d.FillText(title, vg.Point{X: plotLeft, Y: d.y + 21}, d.Fit(d.run.title(), title, plotWidth))
+	facts := text.Plural(len(d.run.caps), "capability")
+	if d.run.timed {
+		facts += ", " + duration(d.run.shown.length())
+	}
+	d.FillText(remark, vg.Point{X: plotLeft, Y: d.y + 8}, strings.Join(append([]string{facts + "."}, d.remarks(d.run)...), " "))
+}
+
+type keyEntry struct {
+	name   string
+	colour color.Color
+}
+
+// beginPanel draws a heading with its key, and returns the area under it.
+func (d *painter) beginPanel(heading string, height vg.Length, key ...keyEntry) vg.Rectangle {
+	d.take(headingHeight)
+	d.FillText(figure.Style(10), vg.Point{X: plotLeft, Y: d.y + 4}, heading)
+	style, x := figure.Style(9), vg.Length(plotLeft+130)
+	for _, k := range key {
+		d.fill(vg.Rectangle{Min: vg.Point{X: x, Y: d.y + 5}, Max: vg.Point{X: x + 9, Y: d.y + 14}}, k.colour)
+		d.FillText(style, vg.Point{X: x + 12, Y: d.y + 4}, k.name)
+		x += style.Width(k.name) + 26
+	}
+	area := d.take(height)
+	d.panels = append(d.panels, area)
+	return area
+}
+
+func (d *painter) labelLeft(y vg.Length, label string) {
+	style := figure.Style(9)
+	style.XAlign, style.YAlign = draw.XRight, draw.YCenter
+	d.FillText(style, vg.Point{X: plotLeft - 6, Y: y}, label)
+}
+
+func (d *painter) drawScale(area vg.Rectangle, top float64, steps int, unit string) {
+	for _, tick := range figure.Ticks(0, top, steps) {
+		y := area.Min.Y + area.Size().Y*vg.Length(tick.Value/top)
+		d.StrokeLine2(draw.LineStyle{Color: color.NRGBA{A: 0x30}, Width: 0.5}, plotLeft-3, y, area.Max.X, y)
+		d.labelLeft(y, tick.Label+unit)
+	}
+}
+
+func (d *painter) drawActivity() {
+	var key []keyEntry
+	for _, a := range []Activity{Haskell, GC, Waiting, idle} {
+		key = append(key, keyEntry{d.run.activityName(a), activityColours[a]})
+	}
+	area, lanes := d.beginPanel("Activity, in capabilities", activityHeight, key...), len(d.run.caps)
+	mean := make([]shares, plotWidth)
+	for c := range lanes {
+		for i, part := range d.resample(c, d.run.shown.start, d.run.shown.end, plotWidth) {
+			for a, share := range part {
+				mean[i][a] += share / float64(lanes)
+			}
+		}
+	}
+	d.drawStack(area, mean)
+	d.drawScale(area, float64(lanes), min(lanes, 5), "")
+}
+
+func (d *painter) drawLanes() {
+	lanes := len(d.run.caps)
+	height := laneHeight(lanes)
+	area := d.beginPanel("Each capability", height*vg.Length(lanes))
+	for c := range lanes {
+		lane := area
+		lane.Max.Y -= height * vg.Length(c)
+		lane.Min.Y = lane.Max.Y - height + max(1, vg.Length(int(height/8)))
+		d.drawStack(lane, d.resample(c, d.run.shown.start, d.run.shown.end, min(plotWidth, max(pictureCells/lanes, 90))))
+		if height >= 10 || c%8 == 0 {
+			d.labelLeft((lane.Min.Y+lane.Max.Y)/2, fmt.Sprint(c))
+		}
+	}
+}
+
+// drawStack fills each part of an area to the shares of its activities. Each goes
+// behind the next, as high as all below it together, so that no seams show.
+func (d *painter) drawStack(area vg.Rectangle, parts []shares) {
+	d.fill(area, activityColours[idle])
+	for top := Waiting; top > idle; top-- {
+		var outline []vg.Point
+		y := area.Min.Y
+		for i, part := range append(parts, shares{}) {
+			sum := 0.0
+			for _, share := range part[Haskell : top+1] {
+				sum += share
+			}
+			// Rounding to a pixel leaves fewer steps.
+			next := area.Min.Y + vg.Length(math.Round(2*min(sum, 1)*float64(area.Size().Y))/2)
+			if x := area.Min.X + area.Size().X*vg.Length(i)/vg.Length(len(parts)); next != y {
+				outline, y = append(outline, vg.Point{X: x, Y: y}, vg.Point{X: x, Y: next}), next
+			}
+		}
+		d.FillPolygon(activityColours[top], outline)
+	}
+}
+
+func (d *painter) drawHeap(peak uint64) {
+	area := d.beginPanel("Memory", heapHeight, keyEntry{"Heap size", sizeColour}, keyEntry{"Live data", liveColour})
+	top := 1.05 * float64(peak)
+	factor, unit := text.ByteUnit(top / 2)
+	d.drawScale(area, top/factor, 5, " "+unit)
+	curve := func(c *footprint.Curve, colour color.Color) {
+		var line []vg.Point
+		points := c.Points()
+		for i, p := range points {
+			// A size holds until it is next measured.
+			y, until := area.Min.Y+heapHeight*vg.Length(float64(p.Bytes)/top), area.Max.X
+			if i+1 < len(points) {
+				until = d.x(points[i+1].Time)
+			}
+			line = append(line, vg.Point{X: d.x(p.Time), Y: y}, vg.Point{X: until, Y: y})
+		}
+		d.StrokeLines(draw.LineStyle{Color: colour, Width: 1.2}, line)
+	}
+	curve(&d.heap.Size, sizeColour)
+	curve(&d.heap.Live, liveColour)
+}
+
+func (d *painter) drawTimeAxis() {
+	shown := d.run.shown
+	unit, name := 1e3, "Time (µs)"
 	switch {
-	case !s.timed:
-		p.unit, chart.X.Label.Text = 1e3, "Messages (the log has no times)"
-	case s.last < 2e9:
-		p.unit, chart.X.Label.Text = 1e6, "Time (ms)"
-	default:
-		p.unit, chart.X.Label.Text = 1e9, "Time (s)"
+	case !d.run.timed:
+		name = "Messages"
+	case shown.end >= 2e9:
+		unit, name = 1e9, "Time (s)"
+	case shown.end >= 2e6:
+		unit, name = 1e6, "Time (ms)"
 	}
-	rows := max(len(s.caps), 1)
-	rowHeight := vg.Length(min(max(640/rows, 3), 36))
-	var ticks plot.ConstantTicks
-	for c := 0; c < len(s.caps); c += int(12/rowHeight) + 1 {
-		ticks = append(ticks, plot.Tick{Value: -float64(c), Label: fmt.Sprint(c)})
+	line, style, y := draw.LineStyle{Color: ruleColour, Width: 0.5}, figure.Style(9), d.y-3
+	style.XAlign, style.YAlign = draw.XCenter, draw.YTop
+	d.StrokeLine2(line, plotLeft, y, plotLeft+plotWidth, y)
+	for _, tick := range figure.Ticks(float64(shown.start)/unit, float64(shown.end)/unit, 12) {
+		x := d.x(uint64(math.Round(tick.Value * unit)))
+		d.StrokeLine2(line, x, y, x, y-4)
+		d.FillText(style, vg.Point{X: x, Y: y - 6}, tick.Label)
 	}
-	chart.Y.Tick.Marker = ticks
-	start, end := float64(s.first)/p.unit, float64(max(s.last, s.first+1))/p.unit
-	for c := range s.caps {
-		base := -float64(c) - rowFilled/2
-		fill(chart, idle, plotter.XYs{{X: start, Y: base}, {X: start, Y: base + rowFilled}, {X: end, Y: base + rowFilled}, {X: end, Y: base}})
-		if c < len(p.rows) {
-			// GC goes behind, as high as both together, so that the two stack.
-			fill(chart, GC, p.outline(c, base, s, GC, Haskell))
-			fill(chart, Haskell, p.outline(c, base, s, Haskell))
-		}
-	}
-	chart.Add(p)
-	// The space above the rows is for the markers' names.
-	chart.X.Min, chart.X.Max, chart.Y.Min, chart.Y.Max = start, end, 0.5-float64(rows), 0.5+float64(16/rowHeight)
-
-	const legendWidth = 70
-	canvas, err := draw.NewFormattedCanvas(900, max(vg.Length(rows)*rowHeight+100, 150), p.format)
-	if err != nil {
-		return err
-	}
-	whole := draw.New(canvas)
-	whole.SetColor(color.White)
-	whole.Fill(whole.Path())
-	chart.Draw(draw.Crop(whole, 6, -legendWidth, 6, -6))
-	legend := plot.NewLegend()
-	legend.Top, legend.Left, legend.Padding, legend.ThumbnailWidth = true, true, 3, 12
-	for a, name := range [activities]string{"Idle", "Haskell", "GC"} {
-		legend.Add(name, &plotter.Polygon{Color: activityColours[a]})
-	}
-	legend.Draw(draw.Crop(whole, whole.Max.X-legendWidth+8, 0, 0, -44))
-	_, err = canvas.WriteTo(p.out)
-	return err
-}
-
-func fill(chart *plot.Plot, a Activity, outline plotter.XYs) {
-	if len(outline) > 0 {
-		chart.Add(&plotter.Polygon{XYs: []plotter.XYs{outline}, Color: activityColours[a]})
-	}
-}
-
-// outline is the stepped shape of some activities' share of a capability's time.
-func (p *picture) outline(c int, base float64, s *Summary, shown ...Activity) (points plotter.XYs) {
-	height := 0.0
-	stepTo := func(time uint64, h float64) {
-		if x := float64(time) / p.unit; h != height {
-			points, height = append(points, plotter.XY{X: x, Y: base + height}, plotter.XY{X: x, Y: base + h}), h
-		}
-	}
-	for i, spent := range p.rows[c] {
-		start, end := max(p.origin+uint64(i)<<p.shift, s.first), min(p.origin+uint64(i+1)<<p.shift, s.last)
-		if start >= end {
-			continue
-		}
-		sum := uint64(0)
-		for _, a := range shown {
-			sum += spent[a]
-		}
-		stepTo(start, rowFilled*min(float64(sum)/float64(end-start), 1))
-	}
-	stepTo(s.last, 0)
-	return points
-}
-
-// Plot draws the markers and errors, naming those that have room.
-func (p *picture) Plot(c draw.Canvas, chart *plot.Plot) {
-	x, _ := chart.Transforms(&c)
-	style := chart.X.Tick.Label
-	style.XAlign, style.YAlign = text.XLeft, text.YTop
-	free := c.Min.X
-	for _, m := range p.marks {
-		at := x(float64(m.Time) / p.unit)
-		if !c.ContainsX(at) {
-			continue
-		}
-		if style.Color = markerColour; m.Kind == event.Failure {
-			style.Color = failureColour
-		}
-		c.StrokeLine2(draw.LineStyle{Color: style.Color, Width: 0.6, Dashes: []vg.Length{3, 2}}, at, c.Min.Y, at, c.Max.Y)
-		width := style.Width(m.Text)
-		if left := min(at+3, c.Max.X-width); left >= free {
-			c.FillText(style, vg.Point{X: left, Y: c.Max.Y}, m.Text)
-			free = left + width + 4
-		}
-	}
+	d.FillText(style, vg.Point{X: plotLeft + plotWidth/2, Y: y - 20}, name)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spindle-rts/spindle/internal/text"
 	"github.com/spindle-rts/spindle/internal/traceview/event"
 )
 
@@ -43,23 +44,23 @@ func (s *Summary) printOverview(w io.Writer) {
 			duration(h.percentile(90)), duration(h.percentile(99)), duration(h.max), duration(h.sum))
 	}
 	k := &s.collections
-	row(s.program != "", "Program", "%s", printable(s.program))
-	row(s.runtime != "", "Runtime", "%s", printable(s.runtime))
-	row(s.binary, "Log", "eventlog, %s over %s", count(s.events, "event"), duration(s.last-s.first))
+	row(s.program != "", "Program", "%s", text.Label(s.program))
+	row(s.runtime != "", "Runtime", "%s", text.Label(s.runtime))
+	row(s.binary, "Log", "eventlog, %s over %s", text.Plural(s.events, "event"), duration(s.last-s.first))
 	row(!s.binary && s.timed, "Log", "-Ds text over %s", duration(s.last-s.first))
 	row(!s.binary && !s.timed, "Log", "-Ds text with no times (add -vt for them)")
-	row(len(s.caps) > 0, "Machine", "%s%s", count(uint64(len(s.caps)), "capability"), s.describeGroups())
-	row(s.runs+s.created > 0, "Threads", "%d created, %s, %s", s.created, count(s.runs, "run"), count(s.migrations, "migration"))
+	row(len(s.caps) > 0, "Machine", "%s%s", text.Plural(uint64(len(s.caps)), "capability"), s.describeGroups())
+	row(s.runs+s.created > 0, "Threads", "%d created, %s, %s", s.created, text.Plural(s.runs, "run"), text.Plural(s.migrations, "migration"))
 	row(s.runs+s.created == 0, "Threads", "none in the log (-ls or -Ds records them)")
 	row(s.workers.started > 0, "Workers", "%d started, at most %d tasks alive", s.workers.started, s.workers.peak)
 	row(k.total > 0, "Collections", "%d, of which %d parallel", k.total, k.parallel)
 	row(k.total == 0, "Collections", "none in the log (-lg or -Ds records them)")
-	pauses("Pauses", &k.pauses)
+	pauses("Pauses", &k.pauses.histogram)
 	pauses("Mark syncs", &k.syncs.histogram)
 	row(s.timed && k.markings.n > 0, "Marking", "%s while the program ran, p50 %s, max %s",
-		count(k.markings.n, "phase"), duration(k.markings.percentile(50)), duration(k.markings.max))
+		text.Plural(k.markings.n, "phase"), duration(k.markings.percentile(50)), duration(k.markings.max))
 	row(s.peakHeap > 0, "Heap", "at most %.1f MB, with %.1f MB live", float64(s.peakHeap)/1e6, float64(s.peakLive)/1e6)
-	row(s.markers+s.messages > 0, "User events", "%s, %s", count(s.markers, "marker"), count(s.messages, "message"))
+	row(s.markers+s.messages > 0, "User events", "%s, %s", text.Plural(s.markers, "marker"), text.Plural(s.messages, "message"))
 }
 
 func (s *Summary) describeGroups() string {
@@ -75,9 +76,9 @@ func (s *Summary) describeGroups() string {
 		sizes = same
 	}
 	if len(sizes) == 0 {
-		return ", " + count(groups, "processor group")
+		return ", " + text.Plural(groups, "processor group")
 	}
-	return fmt.Sprintf(", %s of %s processors", count(groups, "group"), strings.Join(sizes, " + "))
+	return fmt.Sprintf(", %s of %s processors", text.Plural(groups, "group"), strings.Join(sizes, " + "))
 }
 
 func (s *Summary) printCapabilities(w io.Writer) {
@@ -88,20 +89,16 @@ func (s *Summary) printCapabilities(w io.Writer) {
 		s.printRuns(w)
 		return
 	}
-	rest := "Idle"
-	if s.runs == 0 {
-		rest = "Not in GC"
-	}
 	const format = "%-10v %18s %18s %18s %18s\n"
-	fmt.Fprintf(w, "\n"+format, "Capability", "Haskell", "GC", "Waiting for GC", rest)
+	fmt.Fprintf(w, "\n"+format, "Capability", s.activityName(Haskell), s.activityName(GC), s.activityName(Waiting), s.activityName(idle))
 	row := func(name any, c capability) {
-		whole := c.spent[Haskell] + c.spent[GC] + c.spent[idle]
+		whole := c.spent[Haskell] + c.spent[GC] + c.spent[Waiting] + c.spent[idle]
 		cell := func(t uint64) string { return fmt.Sprintf("%s %6s", duration(t), percent(t, whole)) }
 		haskell := cell(c.spent[Haskell])
 		if s.runs == 0 {
 			haskell = "not recorded"
 		}
-		fmt.Fprintf(w, format, name, haskell, cell(c.spent[GC]), cell(c.waited), cell(c.spent[idle]-c.waited))
+		fmt.Fprintf(w, format, name, haskell, cell(c.spent[GC]), cell(c.spent[Waiting]), cell(c.spent[idle]))
 	}
 	var all capability
 	for i, c := range s.caps {
@@ -109,7 +106,6 @@ func (s *Summary) printCapabilities(w io.Writer) {
 		for a, t := range c.spent {
 			all.spent[a] += t
 		}
-		all.waited += c.waited
 	}
 	if len(s.caps) > 1 {
 		row("all", all)
@@ -128,7 +124,7 @@ func (s *Summary) printRuns(w io.Writer) {
 		}
 	}
 	if unused > 0 {
-		fmt.Fprintln(w, count(unused, "capability"), "ran no thread")
+		fmt.Fprintln(w, text.Plural(unused, "capability"), "ran no thread")
 	}
 }
 

@@ -3,6 +3,7 @@ package traceview
 import (
 	"fmt"
 
+	"github.com/spindle-rts/spindle/internal/text"
 	"github.com/spindle-rts/spindle/internal/traceview/event"
 )
 
@@ -27,6 +28,8 @@ type Summary struct {
 	program, runtime string
 	events           uint64
 	first, last      uint64
+	// shown is the part that a timeline covers.
+	shown period
 
 	caps        []capability
 	collections collections
@@ -36,19 +39,39 @@ type Summary struct {
 
 	created, runs, migrations, markers, messages uint64
 	stops                                        [event.Reasons]uint64
-	workers                                      struct{ started, alive, peak uint64 }
+	workers                                      workers
 	peakHeap, peakLive                           uint64
 
 	groups        uint64
 	groupSizes    map[uint64]uint64
 	failures      []failure
-	otherFailures uint64
+	otherFailures failure
 }
 
 type failure struct {
 	text  string
 	count uint64
+	first uint64 // its time
 }
+
+type workers struct {
+	started, alive, peak uint64
+	// churnSince is when the count of those started last became excessive.
+	churnSince uint64
+}
+
+func (w *workers) start(e *event.Event) {
+	if !w.churn() {
+		w.churnSince = e.Time
+	}
+	w.started++
+	if w.alive++; e.N > 0 {
+		w.alive = e.N
+	}
+	w.peak = max(w.peak, w.alive)
+}
+
+func (w *workers) churn() bool { return w.started >= minChurn && (w.started-minChurn)/2 >= w.peak }
 
 func newSummary(timeline Timeline) *Summary {
 	return &Summary{timeline: timeline, labels: map[uint64]string{}, groupSizes: map[uint64]uint64{}, waits: newWaits()}
@@ -86,12 +109,7 @@ func (s *Summary) add(e *event.Event) {
 		event.MarkingStarts, event.MarkingEnds:
 		s.collect(e)
 	case event.WorkerStarts:
-		w := &s.workers
-		w.started++
-		if w.alive++; e.N > 0 {
-			w.alive = e.N
-		}
-		w.peak = max(w.peak, w.alive)
+		s.workers.start(e)
 	case event.WorkerEnds:
 		s.workers.alive -= min(s.workers.alive, 1)
 	case event.Marker:
@@ -113,12 +131,12 @@ func (s *Summary) add(e *event.Event) {
 			s.groupSizes[e.Thread] = e.N
 		}
 	case event.Failure:
-		s.fail(clip(e.Text, maxText))
+		s.fail(text.Clip(e.Text, maxText), e.Time)
 		s.note(e)
 	case event.Program:
-		s.program = clip(e.Text, maxText)
+		s.program = text.Clip(e.Text, maxText)
 	case event.Runtime:
-		s.runtime = clip(e.Text, maxText)
+		s.runtime = text.Clip(e.Text, maxText)
 	}
 }
 
@@ -160,26 +178,29 @@ func (s *Summary) threadStops(e *event.Event) {
 	}
 }
 
-func (s *Summary) label(thread uint64, text string) {
+func (s *Summary) label(thread uint64, name string) {
 	if _, known := s.labels[thread]; known || len(s.labels) < maxThreads {
-		s.labels[thread] = clip(text, maxLabel)
+		s.labels[thread] = text.Clip(name, maxLabel)
 	} else {
 		s.labelsLost = true
 	}
 }
 
-func (s *Summary) fail(text string) {
+func (s *Summary) fail(message string, time uint64) {
 	for i := range s.failures {
-		if s.failures[i].text == text {
+		if s.failures[i].text == message {
 			s.failures[i].count++
 			return
 		}
 	}
 	if len(s.failures) < maxFailures {
-		s.failures = append(s.failures, failure{text, 1})
-	} else {
-		s.otherFailures++
+		s.failures = append(s.failures, failure{message, 1, time})
+		return
 	}
+	if s.otherFailures.count == 0 {
+		s.otherFailures.first = time
+	}
+	s.otherFailures.count++
 }
 
 func (s *Summary) finish() {
@@ -187,6 +208,7 @@ func (s *Summary) finish() {
 		s.enter(c, idle, s.last, event.Unknown)
 	}
 	s.collections.count()
+	s.shown = visible(s.first, s.last)
 	if s.labelsLost {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("more than %d threads had labels at once; the rest are shown by number", maxThreads))
 	}

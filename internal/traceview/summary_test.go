@@ -175,14 +175,16 @@ func TestPictureKeepsLabelsAsText(t *testing.T) {
 			texts = append(texts, string(text))
 		}
 	}
-	require.Contains(t, texts, printable(awkward))
+	require.Contains(t, texts, `</text>"&\x1b[2J\xffé`)
 }
 
 func TestDensityLosesNoTime(t *testing.T) {
-	var d density
+	d := newDensity(0)
 	for i := range uint64(5000) {
 		d.add(Span{Activity: GC, Start: i * i, End: i*i + i})
 	}
+	d.cover(event.MaxCaps, 0)
+	require.LessOrEqual(t, len(d.rows[0])*event.MaxCaps, mostCells)
 	sum := uint64(0)
 	for _, column := range d.rows[0] {
 		sum += column[GC]

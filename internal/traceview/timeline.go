@@ -14,6 +14,8 @@ const (
 	idle Activity = iota
 	Haskell
 	GC
+	// Waiting is having nothing to do while others collect.
+	Waiting
 	activities
 )
 
@@ -27,6 +29,16 @@ type Span struct {
 	Label      string
 	Reason     event.Reason
 }
+
+// period is a stretch of a run, or a moment if its ends are equal.
+type period struct{ start, end uint64 }
+
+func moment(time uint64) period { return period{time, time} }
+
+func (p period) length() uint64 { return elapsed(p.start, p.end) }
+
+// visible is never empty, so that it can be drawn to scale.
+func visible(start, end uint64) period { return period{start, max(end, start+1)} }
 
 // Timeline turns a run into a file, as the log is read.
 type Timeline interface {
@@ -58,12 +70,12 @@ func (w Window) Note(e *event.Event) {
 	}
 }
 
-// Finish presents the run as if it had lasted only for the window.
+// Finish shows only the window. The findings are still those of the whole log.
 func (w Window) Finish(s *Summary) error {
 	if w.From > s.last {
 		return fmt.Errorf("the log ends at %s, before --from", duration(s.last))
 	}
 	part := *s
-	part.first, part.last = max(s.first, w.From), min(s.last, w.To)
+	part.shown = visible(max(s.first, w.From), min(s.last, w.To))
 	return w.Timeline.Finish(&part)
 }
