@@ -27,6 +27,22 @@ func Style(size vg.Length) draw.TextStyle {
 	return draw.TextStyle{Color: color.Black, Font: font.From(Sans, size), Handler: plot.DefaultTextHandler}
 }
 
+// Width is the room that s needs. A character that the font lacks is given a full
+// square, as an SVG's viewer will draw an ideograph or an emoji there.
+func Width(style draw.TextStyle, s string) vg.Length {
+	return faceWidth(font.DefaultCache.Lookup(style.Font, style.Font.Size), s)
+}
+
+func faceWidth(face font.Face, s string) vg.Length {
+	width := face.Width(s)
+	for _, r := range s {
+		if r > unicode.MaxASCII && !hasGlyph(face, r) {
+			width += face.Font.Size - face.Width(string(r))
+		}
+	}
+	return width
+}
+
 // Repertoire tells the characters that a format has from those to spell out.
 type Repertoire func(rune) bool
 
@@ -34,7 +50,7 @@ type Repertoire func(rune) bool
 func (has Repertoire) Fit(s string, style draw.TextStyle, width vg.Length) string {
 	s = text.SpellOut(text.Label(s), has)
 	fitted := text.Shorten(s, 300)
-	for most := len([]rune(fitted)); most > 8 && style.Width(fitted) > width; {
+	for most := len([]rune(fitted)); most > 8 && Width(style, fitted) > width; {
 		most -= 1 + most/20
 		fitted = text.Shorten(s, most)
 	}
@@ -48,16 +64,20 @@ type Sheet struct {
 }
 
 // SVG leaves it to the viewer to find a font for any character.
-func SVG(width, height vg.Length) Sheet { return Sheet{vgsvg.New(width, height), unicode.IsGraphic} }
+func SVG(width, height vg.Length) Sheet {
+	return Sheet{&svgCanvas{Canvas: vgsvg.New(width, height)}, unicode.IsGraphic}
+}
 
 // PNG has two pixels to a point.
 func PNG(width, height vg.Length) Sheet {
-	face := font.DefaultCache.Lookup(Sans, 1).Face
+	face := font.DefaultCache.Lookup(Sans, 1)
 	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(144))
-	return Sheet{vgimg.PngCanvas{Canvas: canvas}, func(r rune) bool {
-		glyph, err := face.GlyphIndex(nil, r)
-		return err == nil && glyph != 0
-	}}
+	return Sheet{vgimg.PngCanvas{Canvas: canvas}, func(r rune) bool { return hasGlyph(face, r) }}
+}
+
+func hasGlyph(face font.Face, r rune) bool {
+	glyph, err := face.Face.GlyphIndex(nil, r)
+	return err == nil && glyph != 0
 }
 
 // Write paints the sheet and writes it out.

@@ -47,7 +47,7 @@ func (p painter) drawKey(c draw.Canvas, series []Series, snug bool) (width vg.Le
 	for _, s := range slices.Backward(series) {
 		label := p.Fit(s.Label, key.TextStyle, c.Size().X-keySwatch-margin)
 		key.Add(label, &plotter.Polygon{Color: s.Colour})
-		width = max(width, key.TextStyle.Width(label)+keySwatch+margin)
+		width = max(width, figure.Width(key.TextStyle, label)+keySwatch+margin)
 	}
 	if snug {
 		c.Min.X = c.Max.X - width
@@ -117,6 +117,8 @@ func (p painter) graph(panel Panel, width vg.Length) (*plot.Plot, error) {
 	// The floors keep the tick finder from a range too small to divide.
 	g.X.Min, g.X.Max = 0, max(cmp.Or(p.MaxTime, 1), 1e-9)
 	g.Y.Min, g.Y.Max = 0, max(p.MaxSize/factor, 1)*1.05
+	g.X.Tick.Marker = plot.ConstantTicks(figure.Ticks(0, g.X.Max, 10))
+	g.Y.Tick.Marker = plot.ConstantTicks(figure.Ticks(0, g.Y.Max, 8))
 	return g, nil
 }
 
@@ -142,7 +144,7 @@ func (m markers) Plot(c draw.Canvas, g *plot.Plot) {
 		if room := min(c.Max.X-x, 120); mark.Text != "" && x >= textFrom && room > 30 {
 			label := m.painter.Fit(mark.Text, style, room)
 			c.FillText(style, vg.Point{X: x + 2, Y: c.Max.Y}, label)
-			textFrom = x + style.Width(label) + 4
+			textFrom = x + figure.Width(style, label) + 4
 		}
 	}
 }

@@ -85,6 +85,36 @@ func TestSortsAndWarns(t *testing.T) {
 	assert.Contains(t, p.Warnings[1], "4 whole samples")
 }
 
+func TestClockThatRunsBackwards(t *testing.T) {
+	file := header
+	for i, time := range []float64{0, 0.002, -0.01, -0.007, -0.5, -0.499} {
+		file += sampleText(time, hp.Band{Label: "a", Value: float64(i)})
+		if i == 2 {
+			file += "MARK -0.02\n"
+		}
+	}
+	p := parse(t, file)
+	for i, want := range []float64{0, 0.002, 0.004, 0.007, 0.009, 0.010} {
+		assert.Equal(t, []float64{want, float64(i)}, []float64{p.Samples[i].Time, p.Samples[i].Total})
+	}
+	assert.Equal(t, []Mark{{Time: 0.004}}, p.Marks)
+	require.Len(t, p.Warnings, 1)
+	assert.Contains(t, p.Warnings[0], "line 11: the time -0.01 is negative")
+	assert.Empty(t, parse(t, render(t, View{Profile: p}, "x.hp")).Warnings)
+}
+
+func TestNeighboursDifferInColour(t *testing.T) {
+	bands := make([]Band, mostLayers)
+	for i := range bands {
+		bands[i].Label = fmt.Sprint("(", i, ")band", i/2) // Pairs have the same first choice.
+	}
+	series := Layers(bands, len(bands))
+	for i, s := range series[1:] {
+		assert.Greater(t, toOklab(s.Colour).distance(toOklab(series[i].Colour)), 0.14, s.Label)
+	}
+	assert.Equal(t, Colour("band0"), series[len(series)-1].Colour)
+}
+
 func TestGrowing(t *testing.T) {
 	text := header
 	for i := range 80 {

@@ -26,7 +26,7 @@ func Read(file io.ReaderAt, timeline Timeline) (*Summary, error) {
 	}
 	s := newSummary(timeline)
 	if Passes(head) == 2 {
-		s.binary = true
+		s.binary, s.timed = true, true
 		err = s.readEventlog(file)
 	} else {
 		head = bytes.Clone(head)

@@ -25,6 +25,7 @@ const (
 	activityHeight = 110
 	heapHeight     = 110
 	axisHeight     = 40
+	mostDots       = 100
 	// pictureCells bounds the steps in all lanes, and so the size of an SVG.
 	pictureCells = 32 * plotWidth
 )
@@ -65,7 +66,7 @@ func (p *picture) Finish(s *Summary) error {
 	height := titleHeight + 2*headingHeight + activityHeight + laneHeight(len(s.caps))*vg.Length(len(s.caps)) + axisHeight
 	marks, peak := p.marks(), p.heap.Extent().Bytes
 	if len(marks) > 0 {
-		height += markRows * markRowHeight
+		height += marksHeight
 	}
 	if peak > 0 {
 		height += headingHeight + heapHeight
@@ -114,7 +115,7 @@ func (d *painter) drawTitle() {
 	d.take(titleHeight)
 	d.FillText(title, vg.Point{X: plotLeft, Y: d.y + 21}, d.Fit(d.run.title(), title, plotWidth))
 	facts := text.Plural(len(d.run.caps), "capability")
-	if d.run.timed {
+	if d.run.timed && d.run.last > d.run.first {
 		facts += ", " + duration(d.run.shown.length())
 	}
 	d.FillText(remark, vg.Point{X: plotLeft, Y: d.y + 8}, strings.Join(append([]string{facts + "."}, d.remarks(d.run)...), " "))
@@ -214,21 +215,30 @@ func (d *painter) drawHeap(peak uint64) {
 	top := 1.05 * float64(peak)
 	factor, unit := text.ByteUnit(top / 2)
 	d.drawScale(area, top/factor, 5, " "+unit)
+	place := func(p footprint.Point) vg.Point {
+		return vg.Point{X: d.x(p.Time), Y: area.Min.Y + heapHeight*vg.Length(float64(p.Bytes)/top)}
+	}
 	curve := func(c *footprint.Curve, colour color.Color) {
 		var line []vg.Point
 		points := c.Points()
 		for i, p := range points {
 			// A size holds until it is next measured.
-			y, until := area.Min.Y+heapHeight*vg.Length(float64(p.Bytes)/top), area.Max.X
+			until := area.Max.X
 			if i+1 < len(points) {
 				until = d.x(points[i+1].Time)
 			}
-			line = append(line, vg.Point{X: d.x(p.Time), Y: y}, vg.Point{X: until, Y: y})
+			line = append(line, place(p), vg.Point{X: until, Y: place(p).Y})
 		}
 		d.StrokeLines(draw.LineStyle{Color: colour, Width: 1.2}, line)
 	}
 	curve(&d.heap.Size, sizeColour)
 	curve(&d.heap.Live, liveColour)
+	// Dots show how seldom live data is measured, and that it was at the very end.
+	if live := d.heap.Live.Points(); len(live) <= mostDots {
+		for _, p := range live {
+			d.DrawGlyphNoClip(draw.GlyphStyle{Color: liveColour, Radius: 2, Shape: draw.CircleGlyph{}}, place(p))
+		}
+	}
 }
 
 func (d *painter) drawTimeAxis() {
@@ -242,10 +252,15 @@ func (d *painter) drawTimeAxis() {
 	case shown.end >= 2e6:
 		unit, name = 1e6, "Time (ms)"
 	}
+	// Far into a run, a short window's ticks have many digits.
+	steps := 12
+	if shown.end/shown.length() > 1e4 {
+		steps = 8
+	}
 	line, style, y := draw.LineStyle{Color: ruleColour, Width: 0.5}, figure.Style(9), d.y-3
 	style.XAlign, style.YAlign = draw.XCenter, draw.YTop
 	d.StrokeLine2(line, plotLeft, y, plotLeft+plotWidth, y)
-	for _, tick := range figure.Ticks(float64(shown.start)/unit, float64(shown.end)/unit, 12) {
+	for _, tick := range figure.Ticks(float64(shown.start)/unit, float64(shown.end)/unit, steps) {
 		x := d.x(uint64(math.Round(tick.Value * unit)))
 		d.StrokeLine2(line, x, y, x, y-4)
 		d.FillText(style, vg.Point{X: x, Y: y - 6}, tick.Label)

@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	markRows      = 4 // the last is for ticks
+	markRows      = 3
+	markTick      = 6
+	marksHeight   = markRows*markRowHeight + markTick
 	markRowHeight = 12
 	markNameWidth = 190
 	markSpacing   = 24 // between those that are named, whose lines would hide the lanes
@@ -30,23 +32,23 @@ func (d *painter) drawMarkNames(marks []mark) (named []mark) {
 	if len(marks) == 0 {
 		return nil
 	}
-	area, style := d.take(markRows*markRowHeight), figure.Style(9)
+	area, style := d.take(marksHeight), figure.Style(9)
 	type extent struct{ left, right vg.Length }
-	var rows [markRows - 1][]extent
+	var rows [markRows][]extent
 	for _, m := range slices.Concat(d.errors, d.markers) {
 		x, line := d.x(m.Time), draw.LineStyle{Color: m.colour(), Width: 0.6}
-		d.StrokeLine2(line, x, area.Min.Y, x, area.Min.Y+6)
+		d.StrokeLine2(line, x, area.Min.Y, x, area.Min.Y+markTick)
 		if len(marks) > plotWidth/markSpacing && slices.ContainsFunc(named, func(n mark) bool { return max(x-d.x(n.Time), d.x(n.Time)-x) < markSpacing }) {
 			continue
 		}
 		name := d.Fit(m.Text, style, markNameWidth)
-		left, right := x+3, x+3+style.Width(name)
+		left, right := x+3, x+3+figure.Width(style, name)
 		if right > pictureWidth-4 {
-			left, right = x-3-style.Width(name), x-3
+			left, right = x-3-figure.Width(style, name), x-3
 		}
 		for r, row := range rows {
 			if !slices.ContainsFunc(row, func(e extent) bool { return e.left < right+8 && left < e.right+8 }) {
-				y := area.Max.Y - vg.Length(r+1)*markRowHeight
+				y := area.Min.Y + vg.Length(r)*markRowHeight + markTick + 1
 				style.Color = m.colour()
 				d.StrokeLine2(line, x, y, x, y+markRowHeight-1)
 				d.FillText(style, vg.Point{X: left, Y: y}, name)

@@ -38,7 +38,12 @@ func moment(time uint64) period { return period{time, time} }
 func (p period) length() uint64 { return elapsed(p.start, p.end) }
 
 // visible is never empty, so that it can be drawn to scale.
-func visible(start, end uint64) period { return period{start, max(end, start+1)} }
+func visible(start, end uint64) period {
+	if end <= start {
+		end = start + 1000
+	}
+	return period{start, end}
+}
 
 // Timeline turns a run into a file, as the log is read.
 type Timeline interface {

@@ -15,6 +15,14 @@
 
   await settle();
   Object.assign(seen, { labels: rows(), images: document.images.length, panels: plots.length, stackedTop: scale("y") });
+  const sorted = async column => { await click(byId(`by-${column}`)); return rows(); };
+  seen.heads = byId("heads").textContent;
+  seen.byMean = await sorted("mean");
+  seen.byLabel = await sorted("label");
+  await sorted("peak");
+  seen.smallestFirst = await sorted("peak");
+  await sorted("peak");
+  seen.lastSeries = plots.at(-1).data.slice(1).map(sizes => largest(sizes.filter(Number)));
   await mouse("mousemove", 0.99, 0.09);
   seen.hover = byId("tip").textContent;
   await mouse("mousemove", 0.2, 0.5);
@@ -37,5 +45,10 @@
   await settle();
   Object.assign(seen, { found: rows(), foundTop: scale("y") });
   await click(byId("none"));
+  // Any two bands may be left as neighbours.
+  seen.nearest = Math.min(100, ...bands.flatMap(upper => bands.filter(band => band !== upper).map(lower => {
+    colourApart([upper, lower]);
+    return Math.hypot(...upper.colour.lab.map((v, k) => v - lower.colour.lab[k]));
+  })));
   document.body.textContent = `SEEN${JSON.stringify(seen)}SEEN`;
 })().catch(e => { document.body.textContent = e.stack; });

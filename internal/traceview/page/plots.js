@@ -14,7 +14,8 @@ function timeText(ns, like = ns, digits = 4) {
 // Spells a moment finely enough to tell it from the next pixel.
 function momentText(ns) {
   const { min, max } = view.range();
-  return timeText(ns, max, Math.min(15, 4 + Math.floor(Math.log10(max / (max - min)))));
+  const step = 10 ** Math.floor(Math.log10((max - min) / 1000));
+  return timeText(Math.round(ns / step) * step, max, 15);
 }
 
 const threadName = span => span.label ? `thread ${span.thread} (${span.label})` : `thread ${span.thread}`;
@@ -37,8 +38,9 @@ function drawMarkNames(plot) {
     if (row < 0) continue;
     rows[row].push({ left, right });
     namedMarks.push(mark);
-    ctx.fillRect(x, bbox.top + row * MARK_ROW * px, px, (MARK_ROW - 2) * px);
-    ctx.fillText(name, left, bbox.top + row * MARK_ROW * px);
+    const y = bbox.top + (MARK_ROWS - 1 - row) * MARK_ROW * px;
+    ctx.fillRect(x, y, px, MARK_ROW * px);
+    ctx.fillText(name, left, y);
   }
 }
 

@@ -95,6 +95,18 @@ const FOOTPRINT = [{ name: "Heap size", colour: "#6a51a3" }, { name: "Live data"
 
 const footprintTop = (range, tables) => 1.05 * largest((tables ?? []).map(([times, sizes]) => highestIn(range, times, sizes)));
 
+// Dots show how seldom live data is measured, and that it was at the very end.
+function drawDots(plot, { min, max }, [times, sizes]) {
+  const { ctx } = plot, inView = [...times.keys()].filter(i => min <= times[i] && times[i] <= max);
+  if (inView.length > 100) return;
+  ctx.fillStyle = FOOTPRINT[1].colour;
+  for (const i of inView) {
+    ctx.beginPath();
+    ctx.arc(plot.valToPos(times[i], "x", true), plot.valToPos(sizes[i], "y", true), 2.5 * uPlot.pxRatio, 0, 2 * Math.PI);
+    ctx.fill();
+  }
+}
+
 // Plots the heap's size against live data. Each holds until it is next measured, and
 // the last until the time end.
 function footprintPlot(parent, view, tables, end, options) {
@@ -107,6 +119,10 @@ function footprintPlot(parent, view, tables, end, options) {
     series: FOOTPRINT.map(({ colour }) => ({
       stroke: colour, fill: `${colour}22`, width: 1.5, spanGaps: true, paths: uPlot.paths.stepped({ align: 1 }), points: { show: false },
     })),
+    draw(plot) {
+      drawDots(plot, view.range(), tables[1]);
+      options.draw(plot);
+    },
     describe: (_, time) => tables.flatMap(([times, sizes], i) => {
       const n = countUpTo(times, time);
       return n > 0 ? [`${FOOTPRINT[i].name}: ${bytes(sizes[n - 1])}`] : [];
