@@ -20,7 +20,7 @@ func heapCommand() *cobra.Command {
 	var o heapOptions
 	cmd := &cobra.Command{
 		Use:   "heap FILE [-o OUT]",
-		Short: "Summarise, draw or convert a heap profile",
+		Short: "Summarise, draw or convert a heap profile or snapshot",
 		Long: `Reads a .hp file or an eventlog, from any GHC and either runtime. FILE may be
 cut short or still being written, and - is standard input.
 
@@ -30,10 +30,14 @@ growing. Otherwise OUT's extension chooses the format:
   .html                one offline page with zoom, hover and search
   .svg .png .pdf .eps  a picture
   .json .csv           every sample
-  .hp                  a repaired profile that GHC's hp2ps accepts`,
+  .hp                  a repaired profile that GHC's hp2ps accepts
+
+For a snapshot from spindle inspect, it prints what holds the memory and why
+that is alive.`,
 		Example: `  ./server +RTS -hT -i0.05 && spindle heap server.hp
   spindle heap server.eventlog -o server.html
   spindle heap after.hp --compare before.hp -o change.svg
+  spindle heap later.snapshot --compare earlier.snapshot
   zcat server.hp.gz | spindle heap - -o server.png`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -52,6 +56,9 @@ growing. Otherwise OUT's extension chooses the format:
 func (o heapOptions) run(ctx context.Context, file string) error {
 	if o.top < 1 {
 		return errors.New("--top needs 1 or more")
+	}
+	if isSnapshot(file) || o.baseline != "" && isSnapshot(o.baseline) {
+		return o.runOnSnapshot(ctx, file)
 	}
 	if file == "-" && o.baseline == "-" {
 		return errors.New("only one of the two profiles can come from standard input")

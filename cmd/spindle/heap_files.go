@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/spindle-rts/spindle/internal/heapview"
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
 // readProfile reads a file, or standard input for "-", and prints its warnings.
@@ -39,7 +40,7 @@ func readProfile(ctx context.Context, path string) (*heapview.Profile, error) {
 		return nil, err
 	}
 	for _, warning := range p.Warnings {
-		fmt.Fprintf(os.Stderr, "spindle: warning: %s: %s\n", heapview.Printable(name), warning)
+		fmt.Fprintf(os.Stderr, "spindle: warning: %s: %s\n", text.Label(name), warning)
 	}
 	return p, nil
 }
@@ -100,7 +101,11 @@ func spareInputs(output string, inputs ...string) error {
 }
 
 // writeView writes path whole or not at all.
-func writeView(ctx context.Context, path string, write func(io.Writer) error) (err error) {
+func writeView(ctx context.Context, path string, write func(io.Writer) error) error {
+	return replaceFile(ctx, path, func(file *os.File) error { return write(file) })
+}
+
+func replaceFile(ctx context.Context, path string, write func(*os.File) error) (err error) {
 	defer func() {
 		// The temporary file's name would only puzzle.
 		if failed, ok := errors.AsType[*fs.PathError](err); ok {
@@ -120,7 +125,7 @@ func writeView(ctx context.Context, path string, write func(io.Writer) error) (e
 		return err
 	}
 	defer func() { _ = file.Cleanup() }()
-	if err := write(file); err != nil {
+	if err := write(file.File); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {

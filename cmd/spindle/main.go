@@ -27,6 +27,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(benchCommand(), ghcCommand(), runCommand(), exploreCommand(), storyCommand(), heapCommand(), hp2psCommand(), traceCommand())
 	root.AddCommand(cabalCommand(), linkFlagsCommand(), execCommand(), ghciCommand())
+	root.AddCommand(inspectCommand(), cpuCommand())
 	root.AddCommand(doctorCommand(), prebuildCommand())
 	addBuiltInCommands(root)
 	return root
@@ -39,7 +40,7 @@ func main() {
 		err = cause
 	}
 	if err != nil {
-		os.Exit(report(err))
+		os.Exit(explain(err))
 	}
 }
 
@@ -100,9 +101,9 @@ func honourNoColor(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-// report says what went wrong, unless that has been said, and returns the exit
+// explain says what went wrong, unless that has been said, and returns the exit
 // status.
-func report(err error) int {
+func explain(err error) int {
 	var stop stopped
 	if errors.As(err, &stop) {
 		return 128 + int(stop.signal)

@@ -4,6 +4,8 @@ import (
 	"image/color"
 	"maps"
 	"slices"
+
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
 // Chart is what a picture shows: the same series in a panel for each profile.
@@ -88,7 +90,7 @@ func newChart(series []Series, mostSamples int, profiles []*Profile) *Chart {
 		samples := thin(p.Samples, mostSamples)
 		panel := Panel{p, p.title(), make([]float64, len(samples)), make([][]float64, len(series))}
 		if len(profiles) == 2 {
-			panel.Title = []string{"Before: ", "After: "}[n] + Printable(p.Name) + ": " + panel.Title
+			panel.Title = []string{"Before: ", "After: "}[n] + text.Label(p.Name) + ": " + panel.Title
 		}
 		for i := range series {
 			panel.Sizes[i] = make([]float64, len(samples))

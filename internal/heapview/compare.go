@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spindle-rts/spindle/hp"
+	"github.com/spindle-rts/spindle/internal/text"
 )
 
 // Comparison is two profiles whose bands are matched by name.
@@ -132,7 +133,7 @@ func (c Comparison) WriteSummary(w io.Writer, top int) error {
 		}
 		return p.amount(v)
 	}
-	fmt.Fprintf(&b, "Before: %s: %s\nAfter:  %s: %s\n", Printable(c.Before.Name), c.Before.title(), Printable(p.Name), p.title())
+	fmt.Fprintf(&b, "Before: %s: %s\nAfter:  %s: %s\n", text.Label(c.Before.Name), c.Before.title(), text.Label(p.Name), p.title())
 	fmt.Fprintf(&b, "\nPeak: %s -> %s (%s)\n", p.amount(total.PeakBefore), p.amount(total.PeakAfter), signed(total.gain()))
 	fmt.Fprintf(&b, "Mean: %s -> %s (%s)\n", p.amount(total.MeanBefore), p.amount(total.MeanAfter), signed(total.MeanAfter-total.MeanBefore))
 	changes := slices.DeleteFunc(c.Changes(), func(c Change) bool { return c.gain() == 0 })
@@ -143,7 +144,7 @@ func (c Comparison) WriteSummary(w io.Writer, top int) error {
 		fmt.Fprintf(&b, "\nBands whose peak changed most\n"+row, "before", "after", "change", "band")
 	}
 	for _, change := range first(changes, top) {
-		fmt.Fprintf(&b, row, p.amount(change.PeakBefore), p.amount(change.PeakAfter), signed(change.gain()), Printable(change.Label))
+		fmt.Fprintf(&b, row, p.amount(change.PeakBefore), p.amount(change.PeakAfter), signed(change.gain()), text.Label(change.Label))
 	}
 	listRest(&b, len(changes)-top)
 	_, err := io.WriteString(w, b.String())

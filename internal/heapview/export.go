@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spindle-rts/spindle/internal/text"
 	"github.com/spindle-rts/spindle/internal/webpage"
 )
 
@@ -39,7 +40,7 @@ func (p *Profile) WriteCSV(w io.Writer) error {
 // cell keeps a spreadsheet from taking a label, such as GHC's "->Int", for a
 // formula. Quoting the field would not.
 func cell(label string) string {
-	label = Printable(label)
+	label = text.Label(label)
 	if start := strings.TrimSpace(label); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
 		return "'" + label
 	}

@@ -83,10 +83,10 @@ func (v View) pageData(profiles []*Profile) pageData {
 	}
 	data := pageData{
 		Bands: []pageBand{}, Top: min(v.Top, mostLayers), MaxTime: chart.MaxTime,
-		SampleUnit: Printable(v.Profile.SampleUnit), ValueUnit: Printable(v.Profile.ValueUnit),
+		SampleUnit: text.Label(v.Profile.SampleUnit), ValueUnit: text.Label(v.Profile.ValueUnit),
 	}
 	for i, s := range chart.Series {
-		band := pageBand{Label: Printable(s.Label), Colours: [2]pageColour{newPageColour(s.Colour), newPageColour(spare(s.Colour))}}
+		band := pageBand{Label: text.Label(s.Label), Colours: [2]pageColour{newPageColour(s.Colour), newPageColour(spare(s.Colour))}}
 		for _, p := range chart.Panels {
 			for _, size := range p.Sizes[i] {
 				band.Peak = max(band.Peak, size)
@@ -111,7 +111,7 @@ func (v View) pageData(profiles []*Profile) pageData {
 		}
 		marks := slices.Clone(first(p.Marks, pageMarks))
 		for i := range marks {
-			marks[i].Text = text.Shorten(Printable(marks[i].Text), 200)
+			marks[i].Text = text.Shorten(text.Label(marks[i].Text), 200)
 		}
 		data.Panels = append(data.Panels, pagePanel{p.Title, append(notes, p.Warnings...), p.Times, p.Sizes, orEmpty(marks), p.Footprint.Tables(1e9)})
 		data.MaxTime = max(data.MaxTime, seconds(p.Footprint.Extent().Time))

@@ -64,7 +64,7 @@ func (c *Chart) WritePostScript(w io.Writer, page Page) error {
 		box, place = "72 108 720 540", "72 108 translate"
 	}
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%%!PS-Adobe-3.0%s\n%%%%Title: (%s)\n", version, psEscape(text.SpellOut(text.Shorten(Printable(c.Panels[0].Job), 60), isLatin1)))
+	fmt.Fprintf(&b, "%%!PS-Adobe-3.0%s\n%%%%Title: (%s)\n", version, psEscape(text.SpellOut(text.Shorten(text.Label(c.Panels[0].Job), 60), isLatin1)))
 	fmt.Fprintf(&b, "%%%%Creator: spindle\n%%%%BoundingBox: %s\n%%%%Pages: %d\n%%%%EndComments\n", box, len(pages))
 	face := font.DefaultCache.Lookup(figure.Sans, 1)
 	fmt.Fprintf(&b, "%%%%BeginProlog\n"+fontSetup+"%%%%EndProlog\n", face.Name())

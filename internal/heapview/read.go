@@ -30,7 +30,7 @@ func Read(name string, in io.Reader) (*Profile, error) {
 		err = p.readHP(buffered)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Printable(name), err)
+		return nil, fmt.Errorf("%s: %w", text.Label(name), err)
 	}
 	return p, nil
 }

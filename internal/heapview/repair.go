@@ -19,7 +19,7 @@ const hp2psLongest = 1200
 func (p *Profile) WriteHP(w io.Writer) error {
 	h := p.Header
 	for _, field := range []*string{&h.Job, &h.Date, &h.SampleUnit, &h.ValueUnit} {
-		*field = text.Shorten(Printable(*field), hp2psLongest)
+		*field = text.Shorten(text.Label(*field), hp2psLongest)
 	}
 	samples, marks, labels := p.Samples, p.Marks, p.hp2psLabels()
 	if len(samples) == 0 {
@@ -69,7 +69,7 @@ func Word(label string) string {
 			return '_'
 		}
 		return r
-	}, text.Shorten(Printable(label), hp2psLongest))
+	}, text.Shorten(text.Label(label), hp2psLongest))
 	switch word {
 	case "", "JOB", "DATE", "SAMPLE_UNIT", "VALUE_UNIT", "MARK", "BEGIN_SAMPLE", "END_SAMPLE":
 		return word + "_"

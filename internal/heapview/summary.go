@@ -31,7 +31,7 @@ func (p *Profile) title() string {
 	if p.Date != "" {
 		title += " (" + p.Date + ")"
 	}
-	return Printable(title)
+	return text.Label(title)
 }
 
 func (p *Profile) listLargest(b *strings.Builder, top int) {
@@ -47,7 +47,7 @@ func (p *Profile) listLargest(b *strings.Builder, top int) {
 		if whole > 0 {
 			share = fmt.Sprintf("%.1f%%", 100*band.Mean/whole)
 		}
-		fmt.Fprintf(b, row, share, p.amount(band.Mean), p.amount(float64(band.Peak)), p.amount(atPeak[band.Label]), Printable(band.Label))
+		fmt.Fprintf(b, row, share, p.amount(band.Mean), p.amount(float64(band.Peak)), p.amount(atPeak[band.Label]), text.Label(band.Label))
 	}
 	listRest(b, len(p.Bands)-top)
 }
@@ -63,7 +63,7 @@ func (p *Profile) listGrowing(b *strings.Builder, top int) {
 		const row = "%10s %10s  %s\n"
 		fmt.Fprintf(b, "\nBands that keep growing\n"+row, "early", "late", "band")
 		for _, g := range first(growing, top) {
-			fmt.Fprintf(b, row, p.amount(g.From), p.amount(g.To), Printable(g.Label))
+			fmt.Fprintf(b, row, p.amount(g.From), p.amount(g.To), text.Label(g.Label))
 		}
 		listRest(b, len(growing)-top)
 	}

@@ -7,13 +7,10 @@ import (
 	"github.com/spindle-rts/spindle/internal/text"
 )
 
-// Printable is how a label or a file's name is shown.
-func Printable(s string) string { return text.Label(s) }
-
 // scale chooses the multiple of unit in which to show amounts up to most.
 func scale(most float64, unit string) (factor float64, name string) {
 	if unit != "bytes" {
-		return 1, Printable(unit)
+		return 1, text.Label(unit)
 	}
 	return text.ByteUnit(most)
 }
@@ -27,7 +24,7 @@ func (p *Profile) amount(v float64) string {
 }
 
 func (p *Profile) moment(t float64) string {
-	return fmt.Sprintf("%.4g %s", t, Printable(p.SampleUnit))
+	return fmt.Sprintf("%.4g %s", t, text.Label(p.SampleUnit))
 }
 
 func decimal(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }

@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -77,4 +78,13 @@ func ByteUnit(most float64) (factor float64, name string) {
 		factor, name = 1000*factor, larger
 	}
 	return factor, name
+}
+
+// Bytes spells an amount in the unit that suits it.
+func Bytes[N int64 | uint64](n N) string {
+	factor, unit := ByteUnit(math.Abs(float64(n)))
+	if factor == 1 {
+		return fmt.Sprint(n, " ", unit)
+	}
+	return fmt.Sprintf("%.1f %s", float64(n)/factor, unit)
 }

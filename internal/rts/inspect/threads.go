@@ -5,114 +5,15 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/gate"
-	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/report"
-	"github.com/spindle-rts/spindle/internal/rts/world"
 )
 
-const (
-	examples = 3
-	// A thread never yields if so many samples in a row find it at one point of the logical clock, with its heap check tripped.
-	stuckSamples = 4
-	// longestWatch bounds the wait for those on a machine that is busy.
-	longestWatch = time.Second
-)
-
-// sighting is the last that was seen of a thread on a processor or in C.
-type sighting struct {
-	stack   []abi.Addr
-	foreign abi.Addr
-	safe    bool
-	clock   abi.Addr
-	samples int
-	// tripped counts the last ones in a row.
-	tripped int
-}
-
-type sightings map[uint64]*sighting
-
-func (all *sightings) hear(s *gate.Sample, stack []abi.Addr, foreign abi.Addr) {
-	if s.ID == 0 {
-		return
-	}
-	seen := cmp.Or((*all)[s.ID], new(sighting))
-	if seen.samples++; s.Tripped == 0 || s.Clock != seen.clock {
-		seen.tripped = 0
-	}
-	seen.tripped += int(s.Tripped)
-	seen.stack, seen.foreign, seen.safe, seen.clock = append(seen.stack[:0], stack...), foreign, s.Safe != 0, s.Clock
-	(*all)[s.ID] = seen
-}
-
-// watch samples the running threads for long enough to tell those that never yield.
-func (in *Inspector) watch(t *capability.Task) sightings {
-	seen := &sightings{}
-	in.sampler.add(seen)
-	defer in.sampler.remove(seen)
-	for start, undecided := host.Elapsed(), true; undecided && host.Elapsed()-start < longestWatch; {
-		in.sampler.tend(t)
-		undecided = false
-		in.look(t, func() {
-			for _, c := range in.set.All() {
-				running, owner := c.TSO, c.Slot.Owner()
-				if running == nil || owner == nil {
-					continue
-				}
-				// The limit is put back at the next check, and nothing else comes of it.
-				c.Trip()
-				s := cmp.Or((*seen)[running.ID()], new(sighting))
-				asleep, _ := host.Thread(owner.Gate.Thread).Asleep()
-				moves := s.samples > s.tripped+1 || host.Elapsed()-start > longestWatch/5 && s.tripped == 0
-				undecided = undecided || !asleep && !moves && s.tripped < stuckSamples
-			}
-		})
-		if undecided {
-			in.sleep(t, period)
-		}
-	}
-	return *seen
-}
-
-// holdsUpCollections returns a thread that never yields, or zero.
-func (in *Inspector) holdsUpCollections(t *capability.Task) uint64 {
-	seen := in.watch(t)
-	in.look(t, func() { in.seeSleepers(t, seen) })
-	for id, s := range seen {
-		if s.tripped >= stuckSamples {
-			return id
-		}
-	}
-	return 0
-}
-
-// seeSleepers adds the threads that are in C and use no processor.
-func (in *Inspector) seeSleepers(t *capability.Task, seen sightings) {
-	if in.sampler.spare == nil {
-		in.sampler.spare = new(gate.Sample)
-	}
-	sample := in.sampler.spare
-	in.set.World.EachTask(func(other *world.Task) {
-		g := other.Gate
-		if other == t.Seat() || g.MachineSP == 0 {
-			return
-		}
-		if asleep, _ := host.Thread(g.Thread).Asleep(); asleep || g.Foreign != 0 {
-			t.Gate.Call(abi.Sym.LookAt, abi.AddrOf(sample), abi.AddrOf(g), 0, gate.Hot)
-			stack, foreign := in.names.unwind(nil, sample)
-			if sample.ID != 0 && (foreign != 0 || seen[sample.ID] == nil) {
-				seen[sample.ID] = &sighting{stack: stack, foreign: foreign, safe: sample.Safe != 0}
-				if foreign != 0 && sample.Safe == 0 {
-					seen[sample.ID].tripped = stuckSamples
-				}
-			}
-		}
-	})
-}
+const examples = 3
 
 // census groups threads as it meets them.
 type census struct {
@@ -150,15 +51,19 @@ func (in *Inspector) threads(t *capability.Task) *report.Threads {
 	})
 	for _, g := range groups {
 		g.Stack = []report.Place{}
-		// The innermost frame of a thread that waits is of no interest.
-		in.names.eachPlace(slices.DeleteFunc(g.stack, func(a abi.Addr) bool { return a == inRuntime || in.names.of(a).plumbing }),
-			func(p report.Place) { g.Stack = append(g.Stack, p) })
+		in.names.eachPlace(slices.DeleteFunc(g.stack, in.names.saysNothing), func(p report.Place) { g.Stack = append(g.Stack, p) })
 		if g.foreign != 0 {
 			g.Foreign = in.names.of(g.foreign).Function
 		}
 		all.Groups = append(all.Groups, g.Group)
 	}
 	return all
+}
+
+// saysNothing is true of the runtime's frames, and of the handlers at the bottom of every stack.
+func (n *names) saysNothing(code abi.Addr) bool {
+	frame := n.of(code)
+	return code == inRuntime || frame.plumbing || strings.Contains(frame.Function, "childHandler") || strings.Contains(frame.Function, ".TopHandler")
 }
 
 var states = [...]string{
@@ -180,7 +85,7 @@ func (c *census) add(t *abi.TSO) {
 			one.State = "in an unsafe foreign call"
 		}
 	} else {
-		c.stack = c.in.names.appendFrames(c.stack[:0], c.topWords(t))
+		c.stack = c.in.names.appendFrames(c.stack[:0], c.topWords(t), c.codeOf)
 	}
 	waits, holder := waitOf(t, state)
 	switch {
@@ -220,48 +125,18 @@ func (c *census) topWords(t *abi.TSO) []abi.Addr {
 	return c.words
 }
 
-// waitOf says what a thread waits for, on request. Where there is a holder, its name is to follow.
-func waitOf(t *abi.TSO, state abi.State) (words func() string, holder uint64) {
-	on := t.WaitsOn
-	is := func(infos ...abi.Info) bool { return on != 0 && slices.Contains(infos, on.Untag().Info()) }
-	say := func(text string) func() string { return func() string { return text } }
-	switch {
-	case state >= abi.TakingMVar && state <= abi.ReadingMVar && is(abi.Sym.MVarClean, abi.Sym.MVarDirty):
-		if holder = on.MVar().Taker; state == abi.PuttingMVar {
-			holder = 0
+// codeOf is the code of what may be a closure, or zero.
+func (c *census) codeOf(p abi.Closure) abi.Addr {
+	if q := p.Untag(); q.InHeap() && (c.inNursery(q) || c.in.set.Collector.Heap.Holds(q)) || c.in.names.IsLoaded(uint64(q)) {
+		if code := uint64(q.Info()); c.in.names.IsCode(code, code) {
+			return abi.Addr(code)
 		}
-		return func() string {
-			text := fmt.Sprintf("waits to %s MVar %d", [...]string{"take", "put", "read"}[state-abi.TakingMVar], on.MVar().ID)
-			if holder != 0 {
-				text += ", last taken by "
-			}
-			return text
-		}, holder
-	case state == abi.OnBlackHole && is(abi.Sym.BlockingQueue) && on.Queue().Owner != nil:
-		return say("waits for a thunk under evaluation by "), on.Queue().Owner.ID()
-	case state == abi.Throwing && is(abi.Sym.TSO):
-		return say("waits to throw to the masked "), on.TSO().ID()
-	case state == abi.Retrying && t.Log != nil:
-		return func() string { return describeRetry(t.Log) }, 0
 	}
-	return say(""), 0
+	return 0
 }
 
-func describeRetry(log *abi.Log) string {
-	const most = 8
-	text, entries := "retries until a change to", log.Entries()
-	for _, e := range entries[:min(len(entries), most)] {
-		if v := e.TVar; v != nil {
-			text += fmt.Sprint(" TVar ", v.ID)
-		}
-	}
-	switch {
-	case len(entries) == 0:
-		return "retries a transaction that read no TVar"
-	case len(entries) > most:
-		return fmt.Sprint(text, " or ", len(entries)-most, " more")
-	}
-	return text
+func (c *census) inNursery(q abi.Closure) bool {
+	return slices.ContainsFunc(c.in.set.All(), func(owner *capability.Cap) bool { return abi.Addr(q)-owner.Nursery().Base < owner.NurserySize })
 }
 
 // nameHolders completes the examples, and returns the groups.

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -33,15 +34,20 @@ func (n *names) frameWords(words []abi.Addr) int {
 }
 
 // appendFrames adds the return addresses among words. In the middle of a block the first need not be a frame.
-func (n *names) appendFrames(stack, words []abi.Addr) []abi.Addr {
+// If codeOf is not nil, a catch frame is named by what that says of its handler.
+func (n *names) appendFrames(stack, words []abi.Addr, codeOf func(abi.Closure) abi.Addr) []abi.Addr {
 	for len(words) > 0 && len(stack) < mostFrames {
 		size := n.frameWords(words)
 		if size == 0 || size < len(words) && n.frameWords(words[size:]) == 0 && size > 1 {
 			words = words[1:]
 			continue
 		}
-		if len(stack) == 0 || stack[len(stack)-1] != words[0] {
-			stack = append(stack, words[0])
+		code := words[0]
+		if codeOf != nil && abi.Info(code).Type() == abi.CatchFrame && size <= len(words) {
+			code = cmp.Or(codeOf(abi.Closure(words[abi.CatchHandler])), code)
+		}
+		if len(stack) == 0 || stack[len(stack)-1] != code {
+			stack = append(stack, code)
 		}
 		words = words[min(size, len(words)):]
 	}
@@ -110,5 +116,5 @@ func (n *names) unwind(stack []abi.Addr, s *gate.Sample) (_ []abi.Addr, foreign 
 	case s.PC != 0:
 		stack = append(stack, s.PC)
 	}
-	return n.appendFrames(stack, s.Stack[:s.Words]), foreign
+	return n.appendFrames(stack, s.Stack[:s.Words], nil), foreign
 }
