@@ -63,6 +63,17 @@ func (h *Holder) identity() string {
 	return strings.Join(parts, "\x00")
 }
 
+// resembles reports that other has the same type, and much the same contents.
+func (h *Holder) resembles(other *Holder) bool {
+	var shared uint64
+	for _, c := range h.Contents {
+		if slices.ContainsFunc(other.Contents, func(d Amount) bool { return d.Type == c.Type }) {
+			shared += c.Bytes
+		}
+	}
+	return h.Type == other.Type && shared >= h.Retained-h.Retained/10
+}
+
 func signed(bytes int64) string {
 	if bytes > 0 {
 		return "+" + text.Bytes(bytes)
@@ -118,7 +129,12 @@ func (a *Analysis) writeGrownHolders(b *strings.Builder, before *Analysis, top i
 		c.bytes, changes[c.name] = c.bytes+int64(h.Retained), c
 	}
 	for _, h := range before.Holders {
-		if c := changes[h.identity()]; c != nil {
+		c := changes[h.identity()]
+		// The shortest path may have been through a thread that has since finished.
+		if at := slices.IndexFunc(a.Holders, h.resembles); c == nil && at >= 0 {
+			c = changes[a.Holders[at].identity()]
+		}
+		if c != nil {
 			c.bytes, c.was = c.bytes-int64(h.Retained), c.was+h.Retained
 		}
 	}

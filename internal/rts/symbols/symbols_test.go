@@ -53,5 +53,5 @@ func TestProcessKnowsItsOwnCode(t *testing.T) {
 	code := uint64(reflect.ValueOf(parse).Pointer())
 	require.True(t, p.IsCode(code, code+8))
 	require.False(t, p.IsCode(uint64(reflect.ValueOf(&p).Pointer()), 1<<60))
-	require.Zero(t, testing.AllocsPerRun(10, p.Refresh)/4, "beyond the name of the file that it opens")
+	require.LessOrEqual(t, testing.AllocsPerRun(10, p.Refresh), 1.0, "only the name of the file that it opens")
 }
