@@ -10,7 +10,7 @@ import (
 
 func TestWhereSaysOnlyWhatTheTableTells(t *testing.T) {
 	table := Table{names: []byte{0}}
-	for i, name := range []string{"Main_zdwbuyzq_info", "Main_z3bbU_info", "base_GHCziMVar_takeMVar1_info", "stg_Foo_bar_info"} {
+	for i, name := range []string{"Main_zdwbuyzq_info", "Main_z3bbU_info", "stmzm2_GHCziMVar_takeMVar1_info", "stg_Foo_bar_info"} {
 		table.entries = append(table.entries, elf.Sym64{Name: uint32(len(table.names)), Shndx: 1, Value: uint64(100 * (i + 1)), Size: 50})
 		table.names = append(append(table.names, name...), 0)
 	}
@@ -38,7 +38,7 @@ func TestNamesAreDecoded(t *testing.T) {
 		"containerszm0zi6_DataziMapziInternal_Bin_con_info": "Data.Map.Internal.Bin",
 		"Main_zdszdwgo_r3Hp_info":                           "Main.go",
 		"ZCMain_main_closure":                               "Main.main",
-		"base_GHCziBase_zpzp_info":                          "GHC.Base.++",
+		"stmzm2_GHCziBase_zpzp_info":                          "GHC.Base.++",
 		"ghczuwrapperZC0ZCbaseZCSystemZCmyzuread":           "my_read",
 		"sqlite3_table_info":                                "sqlite3_table_info",
 		"info":                                              "info",
