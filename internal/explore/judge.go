@@ -103,7 +103,7 @@ func firstDeath(stderr string) string {
 	if start := strings.LastIndex(before, program+": "); start >= 0 {
 		before = before[start+len(program)+2:]
 	}
-	return stderr[at[4]:at[5]] + " died of " + oneLine(withoutBacktrace(before))
+	return stderr[at[4]:at[5]] + " died of " + oneLine(exceptionType.ReplaceAllString(withoutBacktrace(before), ""))
 }
 
 // complaint finds the message of a program that failed.
@@ -119,6 +119,9 @@ func complaint(stdout, stderr string) string {
 	}
 	return cmp.Or(lastLine(backtrace.ReplaceAllString(deathLine.ReplaceAllString(stderr, ""), "")), lastLine(stdout))
 }
+
+// From GHC 9.12 on, base puts that before the message.
+var exceptionType = regexp.MustCompile(`\AUncaught exception .*:\n`)
 
 var backtrace = regexp.MustCompile(`(?m)^ *(?:CallStack \(from .*\)|HasCallStack backtrace):\n(?: +.*\n)*`)
 
