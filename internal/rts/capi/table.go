@@ -194,12 +194,8 @@ func pinToNode(t *sched.Task, a args) {
 func newCAF(t *sched.Task, a args) abi.Addr {
 	caf := abi.Closure(a[1])
 	hole := t.Cap.EnterCAF(caf)
-	if collector := t.Set.Collector; hole != 0 && *abi.Sym.KeepCAFs.Byte() != 0 {
-		collector.Stable.Lock.Lock()
-		collector.KeptCAFs = append(collector.KeptCAFs, caf)
-		collector.Stable.Lock.Unlock()
-	} else if hole != 0 {
-		collector.SomeCAFUnkept = true
+	if hole != 0 {
+		t.Set.Collector.EnteredCAF(caf, *abi.Sym.KeepCAFs.Byte() != 0)
 	}
 	return abi.Addr(hole)
 }

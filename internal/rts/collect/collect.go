@@ -155,6 +155,8 @@ func (d *Driver) reasonFor(kind Kind) gc.Reason {
 		return gc.ForMajor
 	case kind == idleStart, kind == idleStep && d.idle.phase != gc.Resting:
 		return gc.ForIdleness
+	case kind == idleStep:
+		return gc.ForTrimming
 	}
 	return gc.ForRoom
 }

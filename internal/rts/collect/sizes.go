@@ -9,10 +9,6 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/stats"
 )
 
-// defaultMinOld keeps a program with little live data from major collections
-// that would each trace all its static closures for nothing.
-const defaultMinOld = 4 << 20
-
 // Configure acts on the set's options.
 func (d *Driver) Configure(recorder *stats.Recorder) {
 	d.books.stats = recorder
@@ -43,10 +39,7 @@ func (d *Driver) setPolicy(o *flags.Options) {
 	if o.NurserySet {
 		p.FixedNursery = abi.Addr(o.Nursery)
 	}
-	if p.MinOld = defaultMinOld; o.MinOldSet {
-		p.MinOld = abi.Addr(o.MinOld)
-	}
-	p.MinOld = max(p.MinOld, p.Suggested/2)
+	p.MinOld = max(abi.Addr(o.MinOld), p.Suggested/2)
 	for _, limit := range [...]abi.Addr{p.MaxHeap, p.SoftLimit} {
 		if limit != 0 {
 			p.MinOld = min(p.MinOld, limit/2)

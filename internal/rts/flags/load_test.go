@@ -39,7 +39,7 @@ func TestHookSetsDefaultsThatOptionsOverride(t *testing.T) {
 	assert.EqualValues(t, 2*mib, o.MaxStack)
 	assert.EqualValues(t, 8*mib, o.Nursery)
 	assert.True(t, o.NurserySet)
-	assert.False(t, o.MinOldSet)
+	assert.False(t, o.OldFactorSet)
 	assert.False(t, o.IdleGC)
 	assert.Equal(t, stats.Collect, o.Stats)
 }

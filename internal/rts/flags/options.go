@@ -34,11 +34,10 @@ type Options struct {
 	HeapGrace       uint64 // -Mgrace
 	SoftLimit       uint64 // --soft-heap-limit; 0 means none
 	SoftLimitSet    bool
-	Majors          Majors // --major-gc
-	SuggestedHeap   uint64 // -H<size>
-	AutoHeap        bool   // -H alone
-	MinOld          uint64 // -O
-	MinOldSet       bool
+	Majors          Majors  // --major-gc
+	SuggestedHeap   uint64  // -H<size>
+	AutoHeap        bool    // -H alone
+	MinOld          uint64  // -O
 	OldFactor       float64 // -F
 	OldFactorSet    bool
 	Generations     int    // -G

@@ -132,11 +132,11 @@ func TestMissingFeatureIsNotIgnored(t *testing.T) {
 }
 
 func TestOnlyWhatWasAskedForIsSet(t *testing.T) {
-	set := func(o *Options) [4]bool {
-		return [...]bool{o.NurserySet, o.InitialStackSet, o.MinOldSet, o.OldFactorSet}
+	set := func(o *Options) [3]bool {
+		return [...]bool{o.NurserySet, o.InitialStackSet, o.OldFactorSet}
 	}
-	assert.Equal(t, [4]bool{}, set(accepted(t, program("+RTS -AL1m -kc64k -M1g"))))
-	assert.Equal(t, [4]bool{true, true, true, true}, set(accepted(t, program("+RTS -A1m -ki1k -O1m -F2"))))
+	assert.Equal(t, [3]bool{}, set(accepted(t, program("+RTS -AL1m -kc64k -M1g"))))
+	assert.Equal(t, [3]bool{true, true, true}, set(accepted(t, program("+RTS -A1m -ki1k -F2"))))
 }
 
 func TestNurseryFitsTheHeap(t *testing.T) {

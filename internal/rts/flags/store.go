@@ -227,7 +227,7 @@ func (o *Options) sizeFields() [9]sizeField {
 		{gcMaxHeap, blockSize, &o.MaxHeap, nil},
 		{gcNursery, blockSize, &o.Nursery, &o.NurserySet},
 		{gcLargeAllocLimit, blockSize, &o.LargeAllocLimit, nil},
-		{gcMinOld, blockSize, &o.MinOld, &o.MinOldSet},
+		{gcMinOld, blockSize, &o.MinOld, nil},
 		{gcSuggestedHeap, blockSize, &o.SuggestedHeap, nil},
 	}
 }

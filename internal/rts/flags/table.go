@@ -79,10 +79,7 @@ var heapFlags = []flag{
 			return setHeapSize(&o.SuggestedHeap, v, blockSize)
 		}},
 	{name: "-O", value: "<size>", help: "Do not collect the old generation while it is smaller than this",
-		set: func(o *Options, v string) error {
-			o.MinOldSet = true
-			return setHeapSize(&o.MinOld, v, blockSize)
-		}},
+		set: func(o *Options, v string) error { return setHeapSize(&o.MinOld, v, blockSize) }},
 	{name: "-F", value: "<factor>", help: "Collect the old generation when it has grown by this factor (default: 3, falling to 1.25 as the heap grows)",
 		set: func(o *Options, v string) error {
 			o.OldFactorSet = true

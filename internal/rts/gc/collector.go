@@ -48,6 +48,10 @@ func VisitThread(v Visitor, t **abi.TSO) { v.Visit(abi.At[abi.Closure](abi.AddrO
 type Plan struct {
 	// Major collects the whole heap in this pause, and gives up any cycle.
 	Major bool
+	// SkipStatics lets it keep every CAF that the last one kept, in place of tracing static closures.
+	SkipStatics bool
+	// Thorough says that the program has asked for it, is idle or is short of memory.
+	Thorough bool
 	// Squeeze has it move old objects into every hole that it can.
 	Squeeze bool
 	// Room is the most new memory for old objects that move. Zero is no limit.
@@ -73,6 +77,8 @@ type Outcome struct {
 	// Survived counts what left the nursery and survivor space alive, Aged the
 	// part that is still young, and Marked what was traced in place.
 	Survived, Aged, Marked abi.Addr
+	// SurvivedTwice is the part of Survived that the last collection aged.
+	SurvivedTwice abi.Addr
 	// FixedWork counts the arrays and roots that were examined. It would have been
 	// the same with any nursery.
 	FixedWork abi.Addr
@@ -115,9 +121,7 @@ type Collector struct {
 
 	// KeptCAFs are roots, for programs that load code later.
 	KeptCAFs []abi.Closure
-	// SomeCAFUnkept is set once a CAF that is not among them has been entered. Until then
-	// static closures lead to nothing else, and need no tracing.
-	SomeCAFUnkept bool
+	cafs     enteredCAFs
 
 	// BeforeStep, if set, is called between a minor collection and the step that follows it.
 	BeforeStep func()
@@ -175,9 +179,7 @@ func (c *Collector) Collect(world World, plan Plan) *Outcome {
 	world.Roots(c.visitor, plan.Major)
 	c.Stable.roots(w, plan.Major)
 	if plan.Major {
-		for _, caf := range c.KeptCAFs {
-			w.keepCAF(caf)
-		}
+		c.traceCAFs(w)
 		// Those of a cycle that was given up.
 		for i := range c.outcome.Finalizers {
 			w.Visit(&c.outcome.Finalizers[i])
@@ -224,6 +226,7 @@ func (c *Collector) begin(world World, plan Plan) {
 func (c *Collector) beginMajor() {
 	h := c.Heap
 	c.abandonCycle()
+	c.plan.SkipStatics = c.plan.SkipStatics && !c.cafs.stale
 	c.epoch += 4
 	c.arrays.clear()
 	for _, l := range h.Locals {
@@ -260,6 +263,7 @@ func (c *Collector) settle() {
 		o.MostCopiedByOne = max(o.MostCopiedByOne, copied)
 		o.Survived += copied - w.defragmented
 		o.Aged += w.aged
+		o.SurvivedTwice += w.copiedFrom[c.from-heap.NurseryZone]
 		o.Marked += w.marked
 		o.FixedWork += w.rootWork
 		tenured += w.promoted + w.marked
@@ -280,6 +284,7 @@ func (c *Collector) finish() {
 	}
 	if c.plan.Major {
 		c.sweep(Unbounded)
+		c.forgetDeadCAFs()
 	}
 	c.arrays.settle(&h.Old)
 	o.After, o.Live = c.cycle.phase, abi.Addr(h.Tenured.Load())+o.Aged

@@ -356,6 +356,40 @@ func TestCAFsLiveWhileCodeCanReachThem(t *testing.T) {
 	}
 }
 
+func TestSkippingStaticsKeepsTheCAFsOfTheLastTrace(t *testing.T) {
+	quick := gc.Plan{Major: true, SkipStatics: true}
+	start := func(t *testing.T) (*rtstest.World, abi.Closure) {
+		w := rtstest.New(t)
+		w.TSO = w.Thread()
+		caf := evaluatedCAF(w)
+		w.Collector.EnteredCAF(caf, false)
+		return w, caf
+	}
+	t.Run("until the next", func(t *testing.T) {
+		w, caf := start(t)
+		for range 3 {
+			w.Collect(quick)
+			require.NotZero(t, w.Heap.Large.Occupied())
+			assert.Equal(t, 7, rtstest.Label(caf))
+		}
+		w.Major()
+		w.Collect(quick)
+		assert.Zero(t, w.Heap.Large.Occupied())
+		quickly := w.Collect(quick).Live
+		assert.Equal(t, w.Major().Live, quickly)
+	})
+	t.Run("but not one that a cycle has freed", func(t *testing.T) {
+		w, _ := start(t)
+		w.Tenure()
+		for w.Step(gc.Unbounded).After != gc.Resting {
+			continue
+		}
+		require.Zero(t, w.Heap.Large.Occupied())
+		quickly := w.Collect(quick).Live
+		assert.Equal(t, w.Major().Live, quickly)
+	})
+}
+
 func TestKeptCAFsAreRoots(t *testing.T) {
 	w := rtstest.New(t)
 	w.TSO = w.Thread()

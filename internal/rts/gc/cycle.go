@@ -75,6 +75,7 @@ func (y *cycle) close() {
 func (c *Collector) beginCycle() {
 	y := &c.cycle
 	c.epoch += 4
+	c.cafs.stale = true
 	y.phase, y.marked, y.closing, y.stalls = Marking, 0, false, 0
 	y.stable, y.cafs, y.rootsSeen, y.rootsDue = 0, 0, false, true
 	for _, w := range y.workers {

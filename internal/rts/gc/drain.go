@@ -18,6 +18,10 @@ const (
 	// A wide window mixes the parts of a structure as it copies them.
 	copyWindow   = 4
 	knownStatics = 2048
+	// A list gives the window nothing to overlap, but its cells lie in the order of their making. So
+	// the loops also fetch the lines at lookAround bytes to each side of a new object, and all of a
+	// region when they meet it for the second time. One miss takes as long as that.
+	lookAround, regionShift, regions = 512, 11, 2048
 	// With no more than starved entries in the window, nothing hides a cache miss. A step pays
 	// missWork for each such object that is not within nearby bytes of the last.
 	starved, nearby, missWork = 3, 2048, 8
@@ -48,6 +52,8 @@ type loopState struct {
 	last    abi.Closure // the last object that was taken from a starved window
 	scrap   heap.Run    // stands in for the run that a scrap is not part of
 	offsets [256]uint8
+	// visits counts the objects that this collection has met in each region of the nursery.
+	visits [regions]uint8
 	// clean has the header that an old copy of a variable gets, and primitive for the runtime's constant objects.
 	clean                      [abi.NumTypes]abi.Info
 	blackHole, intCon, charCon abi.Info

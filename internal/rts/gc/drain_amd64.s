@@ -9,6 +9,7 @@
 
 #define LOOP(field) (worker_loop+field)(DI)
 #define WINDOW(index) (worker_loop+loopState_window)(DI)(index*8)
+#define VISITS(index) (worker_loop+loopState_visits)(DI)(index*1)
 #define STACK_BASE worker_stack(DI)
 
 #define ENTER \
@@ -70,6 +71,60 @@
 	ADDQ $(const_bytesHeaderSize+7), R15; \
 	ANDQ $~7, R15
 
+// For the new object in AX. The rare part is FETCH_REGION. They destroy CX and DX.
+#define FETCH_AROUND \
+	MOVQ AX, DX; \
+	SHRQ $const_regionShift, DX; \
+	ANDL $(const_regions-1), DX; \
+	MOVBLZX VISITS(DX), CX; \
+	INCB VISITS(DX); \
+	CMPL CX, $1; \
+	JEQ  fetchRegion; \
+fetched: \
+	PREFETCHT0 const_lookAround(AX); \
+	PREFETCHT0 (const_lookAround+64)(AX); \
+	PREFETCHT0 -const_lookAround(AX); \
+	PREFETCHT0 (-const_lookAround-64)(AX)
+
+#define FETCH_REGION \
+fetchRegion: \
+	MOVQ AX, DX; \
+	ANDQ $-(1<<const_regionShift), DX; \
+fetchLines: \
+	PREFETCHT0 (DX); \
+	PREFETCHT0 64(DX); \
+	PREFETCHT0 128(DX); \
+	PREFETCHT0 192(DX); \
+	ADDQ $256, DX; \
+	TESTL $((1<<const_regionShift)-1), DX; \
+	JNE  fetchLines; \
+	JMP  fetched
+
+// Copies R15 bytes from R13 to AX. The rare part is COPY_REST. They destroy DX.
+#define COPY \
+	MOVUPS (R13), X0; \
+	MOVUPS -16(R13)(R15*1), X1; \
+	MOVUPS X0, (AX); \
+	MOVUPS X1, -16(AX)(R15*1); \
+	CMPQ R15, $32; \
+	JHI  copyRest; \
+copied:
+
+#define COPY_REST \
+copyRest: \
+	LEAQ -32(R15), DX; \
+copyMore: \
+	MOVUPS (R13)(DX*1), X0; \
+	MOVUPS X0, (AX)(DX*1); \
+	SUBQ $16, DX; \
+	JGT  copyMore; \
+	JMP  copied
+
+#define COUNT_BY_ZONE \
+	MOVQ R13, DX; \
+	SHRQ $const_zoneShift, DX; \
+	ADDQ R15, (worker_copiedFrom-const_nurseryZone*8)(DI)(DX*8)
+
 // func copyPlain(w *worker) (entry abi.Addr)
 // R11 is the run to copy to, and R12 the flags for the copy's slots.
 TEXT ·copyPlain(SB), NOSPLIT|NOFRAME, $0-16
@@ -98,6 +153,7 @@ take:
 	MOVL $const_slotFlags, R12
 	CMPQ CX, $const_nurseryZone
 	JNE  notNew
+	FETCH_AROUND
 	MOVQ worker_always(DI), CX
 	ORQ  BX, CX
 	TESTB $const_eager, CX
@@ -142,20 +198,14 @@ bump:
 	JHI  nextHole
 
 fits:
-	MOVUPS (R13), X0
-	MOVUPS -16(R13)(R15*1), X1
-	MOVUPS X0, (AX)
-	MOVUPS X1, -16(AX)(R15*1)
-	CMPQ R15, $32
-	JHI  copyRest
-
-copied:
+	COPY
 	CMPB worker_parallel(DI), $0
 	JNE  claim
 	LEAQ const_forwarded(AX), DX
 	MOVQ DX, (R13)
 
 claimed:
+	COUNT_BY_ZONE
 	ADDQ AX, R15
 	MOVQ R15, (R11)
 	PREFETCHT0 256(R15)
@@ -179,15 +229,9 @@ pushField:
 	JHI  pushField
 	JMP  next
 
-copyRest:
-	LEAQ -32(R15), DX
+	FETCH_REGION
 
-copyMore:
-	MOVUPS (R13)(DX*1), X0
-	MOVUPS X0, (AX)(DX*1)
-	SUBQ $16, DX
-	JGT  copyMore
-	JMP  copied
+	COPY_REST
 
 // These two follow Cursor.Alloc within one block, and keep the count of promoted bytes.
 scrap:
@@ -360,6 +404,31 @@ other:
 	MOVQ $const_markBias, word; \
 	LEAQ (word)(CX*8), word
 
+// Goes to then, unless the object's code refers to a static closure that is not in the cache.
+#define NEEDS_NO_SRT(then) \
+	CMPL CX, $const_firstFunType; \
+	JCS  then; \
+	MOVLQSX const_srtAt(DX), AX; \
+	TESTQ AX, AX; \
+	JEQ  then; \
+	ADDQ DX, AX; \
+	KNOWN(AX, CX); \
+	JNE  other
+
+// The bits of the object's words go to R12, and those that belong in the next word of marks to DX.
+#define MARK_BITS \
+	MOVQ R15, CX; \
+	SHRQ $const_wordShift, CX; \
+	XORL R12, R12; \
+	BTSQ CX, R12; \
+	DECQ R12; \
+	MOVQ R13, CX; \
+	SHRQ $const_wordShift, CX; \
+	MOVQ R12, DX; \
+	SHLQ CX, R12; \
+	ROLQ CX, DX; \
+	XORQ R12, DX
+
 // func markPlain(w *worker) (entry abi.Addr)
 // R11 is the object's mark word.
 TEXT ·markPlain(SB), NOSPLIT|NOFRAME, $0-16
@@ -372,6 +441,11 @@ next:
 	CMPQ R9, CX
 	JAE  take
 	POP
+	LEAQ -(const_lookAhead*16)(SI), CX  // deep in the stack, the slots have left the cache too
+	CMPQ CX, STACK_BASE
+	CMOVQCS SI, CX
+	MOVQ (CX), CX
+	PREFETCHT0 (CX)
 
 look:
 	MOVQ AX, CX
@@ -405,6 +479,7 @@ stackEmpty:
 	LEAQ const_nearby(AX), CX
 	SUBQ LOOP(loopState_last), CX
 	MOVQ AX, LOOP(loopState_last)
+	PREFETCHT0 const_lookAround(AX)
 	CMPQ CX, $(2*const_nearby)
 	JCS  taken
 	SUBQ $const_missWork, LOOP(loopState_stopAt)
@@ -420,7 +495,7 @@ taken:
 	ANDQ $~7, R13
 	SHRQ $const_spaceShift, AX
 	CMPQ AX, $const_oldSpace
-	JNE  other
+	JNE  young
 	MARK_WORD(R13, R11)
 	MOVQ R13, CX
 	SHRQ $const_wordShift, CX
@@ -437,14 +512,7 @@ taken:
 	CLASSIFY
 	TESTL R14, R14
 	JEQ  unusual
-	CMPL CX, $const_firstFunType
-	JCS  plain
-	MOVLQSX const_srtAt(DX), AX
-	TESTQ AX, AX
-	JEQ  plain
-	ADDQ DX, AX
-	KNOWN(AX, CX)
-	JNE  other
+	NEEDS_NO_SRT(plain)
 
 plain:
 	MEASURE(AX)
@@ -458,18 +526,7 @@ measured:
 	CMPQ R10, worker_nextPoll(DI)
 	JHI  other
 
-	// The bits of its words go to R12, and those that belong in the next word of marks to DX.
-	MOVQ R15, CX
-	SHRQ $const_wordShift, CX
-	XORL R12, R12
-	BTSQ CX, R12
-	DECQ R12
-	MOVQ R13, CX
-	SHRQ $const_wordShift, CX
-	MOVQ R12, DX
-	SHLQ CX, R12
-	ROLQ CX, DX
-	XORQ R12, DX
+	MARK_BITS
 	CMPB worker_parallel(DI), $0
 	JNE  claim
 	ORQ  R12, (R11)
@@ -531,6 +588,128 @@ bytes:
 	MEASURE_BYTES
 	XORL AX, AX
 	JMP  measured
+
+// With a small heap, most of a major collection is the copying of young objects. R11 is the run
+// to copy to, and R12 the flags for the copy's slots.
+young:
+	CMPB worker_stepping(DI), $0
+	JNE  other
+	CMPB worker_parallel(DI), $0
+	JNE  other
+	LEAQ worker_old(DI), R11
+	MOVL $const_slotFlags, R12
+	MOVQ R13, CX
+	SHRQ $const_zoneShift, CX
+	CMPQ CX, worker_from(DI)
+	JEQ  read
+	CMPQ CX, $const_nurseryZone
+	JNE  other
+	MOVQ R13, AX
+	FETCH_AROUND
+	MOVQ worker_always(DI), CX
+	ORQ  BX, CX
+	TESTB $const_eager, CX
+	JNE  read
+	TESTB $const_inOld, BX
+	JNE  other
+	LEAQ worker_survivor(DI), R11
+	XORL R12, R12
+
+read:
+	MOVQ (R13), DX
+	TESTB $const_forwarded, DX
+	JNE  moved
+	CLASSIFY
+	TESTL R14, R14
+	JEQ  evaluated
+	CMPQ DX, LOOP(loopState_intCon)
+	JEQ  int
+	CMPQ DX, LOOP(loopState_charCon)
+	JEQ  other
+	NEEDS_NO_SRT(copy)
+
+copy:
+	MEASURE(CX)
+	CMPQ R15, $const_smallObject
+	JHI  other
+	CMPQ SI, worker_limit(DI)
+	JHI  other
+	TESTL R12, R12
+	JEQ  bump
+	MOVQ const_topsAt(R11)(R15*1), DX
+	CMPQ DX, const_bottomsAt(R11)(R15*1)
+	JNE  other
+
+bump:
+	MOVQ (R11), AX
+	LEAQ (AX)(R15*1), DX
+	CMPQ DX, 8(R11)
+	JHI  other
+	MOVQ DX, (R11)
+	COPY
+	COUNT_BY_ZONE
+	LEAQ const_forwarded(AX), DX
+	MOVQ DX, (R13)
+	MOVQ (R10), DX
+	ANDL $7, DX
+	ORQ  AX, DX
+	MOVQ DX, (R10)
+	ADDQ AX, R12
+	JMP  copyFields
+
+copyField:
+	SUBQ $8, CX
+	LEAQ (R12)(CX*1), DX
+	MOVQ DX, (SI)
+	ADDQ $8, SI
+
+copyFields:
+	CMPQ CX, R14
+	JHI  copyField
+	CMPQ R12, AX
+	JEQ  next
+	MOVQ AX, R13
+	MARK_WORD(R13, R11)
+	MARK_BITS
+	ORQ  R12, (R11)
+	TESTQ DX, DX
+	JEQ  next
+	ORQ  DX, 8(R11)
+	JMP  next
+
+	COPY_REST
+	FETCH_REGION
+
+int:
+	MOVQ const_headerSize(R13), AX
+	SUBQ $const_minSmallInt, AX
+	CMPQ AX, $(const_maxSmallInt-const_minSmallInt)
+	JHI  copy
+	JMP  other
+
+evaluated:
+	CMPQ DX, LOOP(loopState_blackHole)
+	JNE  other
+	MOVQ const_headerSize(R13), AX
+	TESTB $7, AX
+	JEQ  other
+	MOVQ AX, (R10)
+	JMP  taken
+
+moved:
+	MOVQ DX, CX
+	SHRQ $const_spaceShift, CX
+	CMPQ CX, $const_youngSpace
+	JNE  store
+	TESTB $const_inOld, BX
+	JNE  other
+
+store:
+	MOVQ (R10), AX
+	ANDL $7, AX
+	LEAQ -const_forwarded(DX)(AX*1), AX
+	MOVQ AX, (R10)
+	JMP  next
 
 done:
 	XORL BX, BX

@@ -122,7 +122,9 @@ func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.
 	if old && (w.major || to >= abi.LargeBase) {
 		w.markLive(to, size)
 	}
-	if !q.IsYoung() {
+	if q.IsYoung() {
+		w.copiedFrom[q>>heap.ZoneShift-heap.NurseryZone] += size
+	} else {
 		w.defragmented += size
 	}
 	w.expand(to, info, old)

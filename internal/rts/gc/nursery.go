@@ -17,6 +17,10 @@ type youngPolicy struct {
 	building bool     // ageing was useless when last tried
 	aged     abi.Addr // by the last collection
 	spread   bool
+	// survivors is a running mean of what a minor collection keeps for each capability.
+	survivors abi.Addr
+	// promoted is by the last collection, if that was a minor one.
+	promoted abi.Addr
 }
 
 // Bounds of the adaptive nursery. The least fits a level-2 cache.
@@ -36,6 +40,9 @@ const (
 	mostSurvivors, fewSurvivors = 3 << 19, 384 << 10
 	// The nursery aims to be this many times the work of a minor collection.
 	workRatio = 32
+	// With one capability it aims to be this many times the survivors. Copying a byte costs as much
+	// as the misses of allocating a hundred beyond the level-2 cache.
+	survivorRatio = 128
 	// worthSpreading is what each capability must keep; see parallel.go.
 	worthSpreading = 8 << 10
 )
@@ -67,6 +74,9 @@ func (p *Policy) Budget() abi.Addr {
 
 func (p *Policy) learnYoung(h *heap.Heap, plan Plan, o *Outcome, capabilities abi.Addr) {
 	y := &p.young
+	if y.promoted = o.Survived - o.Aged; plan.Major {
+		y.promoted = 0
+	}
 	y.learnTenure(plan, o, p.Nursery())
 	h.ShortPauses = o.Live > largeHeap || p.Cramped()
 	y.spread = capabilities > 1 && o.Survived > capabilities*worthSpreading
@@ -96,12 +106,13 @@ func (p *Policy) MostNursery(capabilities abi.Addr) abi.Addr {
 }
 
 func (y *youngPolicy) learnNursery(o *Outcome, nursery, capabilities abi.Addr, several bool) {
-	forSurvivors := min(o.Survived*workRatio/capabilities, copyingNursery)
+	y.survivors = (7*y.survivors + o.Survived/capabilities) / 8
+	forSurvivors := min(y.survivors*survivorRatio, copyingNursery)
 	if several {
-		forSurvivors = min(forSurvivors, copyingNursery/2) // they share the last cache
+		forSurvivors = min(o.Survived*workRatio/capabilities, copyingNursery/2) // they share the last cache
 	}
 	steady := o.Live > largeHeap && o.Survived-o.Aged > nursery/32
-	if (y.building || steady) && capabilities == 1 {
+	if (y.building && o.Live > smallHeap || steady) && capabilities == 1 {
 		forSurvivors = min(forSurvivors, buildingNursery)
 	}
 	forRoots := min(o.FixedWork*2*abi.Word*workRatio, o.Live/2) / capabilities
@@ -127,16 +138,19 @@ func (y *youngPolicy) learnNursery(o *Outcome, nursery, capabilities abi.Addr, s
 
 // learnTenure skips ageing while nearly all that is aged survives again, as when
 // a large structure is being built. It cannot see that change while it skips, so
-// it ages again every few collections, and after a major one.
+// it ages again every few collections, and after a major one. If most of what is promoted was never aged,
+// there is little to save, and it may be a dead stream that only ageing will let go of.
 func (y *youngPolicy) learnTenure(plan Plan, o *Outcome, nursery abi.Addr) {
 	const run = 6
-	switch promoted := o.Survived - o.Aged; {
+	switch {
 	case o.Complete:
 		y.tenuring = 0
 	case plan.Tenure:
 		y.tenuring = max(y.tenuring-1, 0)
-	case y.aged > nursery/(2*workRatio) && promoted > y.aged-y.aged/8:
-		y.tenuring, y.building = run, true
+	case y.aged > nursery/(2*workRatio) && o.SurvivedTwice > y.aged-y.aged/8:
+		if y.building = true; y.promoted < 2*o.SurvivedTwice {
+			y.tenuring = run
+		}
 	case y.aged > 0:
 		y.building = false
 	}

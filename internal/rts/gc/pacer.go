@@ -72,7 +72,8 @@ func (p *pacer) next(hurry, fixed, cramped bool, nursery abi.Addr) Work {
 		const urgency = 32
 		return Work(float64(max(p.needed(nursery), p.most())) * (1 + urgency*late))
 	}
-	return min(max(p.needed(nursery), minStep), Work(float64(p.most())*(1+late*late)))
+	// A marker that follows a growing stream must gain on it, whatever the estimates were.
+	return Work(float64(min(max(p.needed(nursery), minStep), p.most())) * (1 + 4*late*late))
 }
 
 func (p *pacer) learn(o *Outcome, growth, threads, nursery abi.Addr) {

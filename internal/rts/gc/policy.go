@@ -42,9 +42,14 @@ type Policy struct {
 	goal abi.Addr
 	// freeGoal is what it would be with no limit, and sweptTo what the last sweep left spent.
 	freeGoal, sweptTo abi.Addr
+	// staticSkips is how many more major collections may skip static closures, and skipsUpTo the
+	// live data past which a dead CAF is worth looking for at once.
+	staticSkips int
+	skipsUpTo   abi.Addr
 	// keep is the free memory that is worth having. trimming says that there may be more.
 	keep     heap.Idle
 	trimming bool
+	resident abi.Addr // after the last collection
 }
 
 // Majors says how the old spaces are collected.
@@ -67,6 +72,8 @@ const (
 	ForMajor
 	// ForIdleness starts a major collection or cycle, or hurries the one under way.
 	ForIdleness
+	// ForTrimming gives back what one of those has freed.
+	ForTrimming
 )
 
 const (
@@ -86,8 +93,7 @@ func (p *Policy) roomFor(live abi.Addr) abi.Addr {
 		return abi.Addr(float64(live) * max(p.OldFactor-1, 0))
 	}
 	const plenty, rootScale = 120 << 20, 128 << 20
-	// A cycle begins a third of the room early, which a major collection need not.
-	return max(min(3*live-min(live, smallHeap), plenty), min(live/9*5, abi.Addr(math.Sqrt(float64(live)*rootScale))), live/4)
+	return max(min(2*live, plenty), min(live/9*5, abi.Addr(math.Sqrt(float64(live)*rootScale))), live/4)
 }
 
 // Next plans a collection.
@@ -97,19 +103,22 @@ func (p *Policy) Next(h *heap.Heap, reason Reason) Plan {
 	expected := tenured - abi.Addr(float64(tenured-min(tenured, p.found))*p.mortality)
 	resting := p.pace.phase == Resting
 	whole := p.Majors == AlwaysWhole || p.Majors == BySize && resting && expected <= smallHeap
-	if reason == ForMajor || p.AlwaysMajor || p.limit.pressed || whole && (spent > goal || reason == ForIdleness) {
-		return Plan{Major: true, Squeeze: p.limit.squeeze, Room: p.limit.room}
+	thorough := reason == ForMajor || p.AlwaysMajor || p.limit.pressed || whole && reason == ForIdleness
+	if thorough || whole && spent+p.young.promoted > goal {
+		return Plan{Major: true, Thorough: thorough, SkipStatics: !thorough && p.staticSkips > 0, Squeeze: p.limit.squeeze, Room: p.limit.room}
 	}
 
-	plan := Plan{Spread: p.young.spread}
+	plan := Plan{Spread: p.young.spread, Thorough: reason != ForRoom}
 	due := !whole && spent > goal-min(goal, p.runway())
 	if resting && (due || reason == ForIdleness || p.Majors == AlwaysInCycle) {
 		plan.Begin = true
 		p.pace.begin(expected, max(goal, spent+p.runway()/2)-spent)
 	}
+	// Promoting the tail of a lazy stream drags the rest along. Only a growing heap risks that
+	// while it is small or being marked.
 	marking := p.pace.phase == Marking
 	// What is young when a cycle begins in an idle program would otherwise be kept by it.
-	plan.Tenure = p.young.tenuring > 0 && (p.growing() || !marking) || plan.Begin && reason == ForIdleness
+	plan.Tenure = p.young.tenuring > 0 && (p.growing() || !marking && !whole) || plan.Begin && reason == ForIdleness
 	switch {
 	case p.pace.phase == Resting:
 	case p.Majors == AlwaysInCycle && spent <= goal && reason != ForIdleness:
@@ -142,20 +151,44 @@ func (p *Policy) Learn(h *heap.Heap, plan Plan, o *Outcome, capabilities int) {
 		kept := float64(o.Live-min(o.Live, p.found)) / float64(promoted+1)
 		p.mortality, p.found = min(max(1-kept, 0), 7.0/8), o.Live
 	}
+	if plan.Major {
+		p.learnStatics(plan, o)
+	}
 	p.live, p.spent, p.tenured = o.Live, spent, abi.Addr(h.Tenured.Load())
 	swept := plan.Major || o.Before == Sweeping && o.After == Resting
 	if swept {
 		p.setGoal(h, !plan.Major)
 	}
 	p.learnYoung(h, plan, o, abi.Addr(capabilities))
+	p.trim(h, plan, abi.Addr(capabilities))
+	p.keepWithinLimit(h, plan, o, swept)
+}
+
+func (p *Policy) learnStatics(plan Plan, o *Outcome) {
+	const run, margin = 15, 1 << 20
+	if p.staticSkips--; !plan.SkipStatics {
+		p.staticSkips, p.skipsUpTo = run, min(2*o.Live+margin, smallHeap)
+	}
+	if o.Live > p.skipsUpTo {
+		p.staticSkips = 0
+	}
+}
+
+// trim gives back spare memory. A program that has used it once tends to need it again, so while it
+// is busy that takes place no faster than a small share of its allocation, or than other spaces grow.
+func (p *Policy) trim(h *heap.Heap, plan Plan, capabilities abi.Addr) {
+	const allocationShare = 32
 	if p.trimming {
-		most := abi.Addr(trimStep)
-		if plan.Major {
+		resident := h.Resident()
+		most := min(p.Nursery()*capabilities/allocationShare+resident-min(resident, p.resident), trimStep)
+		if plan.Thorough && plan.Major {
 			most = abi.SpaceSize
+		} else if plan.Thorough {
+			most = trimStep
 		}
 		p.trimming = !h.Trim(p.keep, most)
 	}
-	p.keepWithinLimit(h, plan, o, swept)
+	p.resident = h.Resident()
 }
 
 // setGoal is called after a sweep. What the sweep could not free comes out of the room, up to a point.

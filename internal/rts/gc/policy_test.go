@@ -22,10 +22,13 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 		},
 		"a structure is being built": {func(nursery abi.Addr, tenure bool) gc.Outcome {
 			if tenure {
-				return gc.Outcome{Survived: nursery / 16}
+				return gc.Outcome{Survived: nursery / 16, Live: 40 * mib}
 			}
-			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16}
+			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16, SurvivedTwice: nursery / 16, Live: 40 * mib}
 		}, mib},
+		"a stream is dragged into the old space": {func(nursery abi.Addr, _ bool) gc.Outcome {
+			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16, Live: 40 * mib}
+		}, 4 * mib},
 		"a large heap keeps changing": {func(nursery abi.Addr, _ bool) gc.Outcome {
 			return gc.Outcome{Survived: nursery / 3, Aged: nursery / 4, Live: 400 * mib}
 		}, mib},

@@ -33,6 +33,8 @@ type worker struct {
 
 	aged, promoted, defragmented, marked, rootWork abi.Addr
 	nextPoll, survivorBooked, oldBooked, epoch     abi.Addr
+	// copiedFrom counts bytes by the young zone that they were in.
+	copiedFrom [4]abi.Addr
 
 	from            abi.Closure
 	always          abi.Addr // slot flags that apply to every slot
@@ -75,6 +77,8 @@ func (w *worker) begin() {
 	if plan.Tenure {
 		w.always = eager
 	}
+	clear(w.loop.visits[:])
+	clear(w.copiedFrom[:])
 	w.survivor, w.filled = heap.Run{}, w.filled[:0]
 	w.aged, w.promoted, w.defragmented, w.marked, w.rootWork = 0, 0, 0, 0, 0
 	w.nextPoll = ^abi.Addr(0)
