@@ -85,7 +85,8 @@ func (v Variant) defines() (defines []string) {
 }
 
 func (v Variant) cmmFlags() []string {
-	flags := v.GHCFlags()
+	// Each frame and thunk is a few instructions long, and is slower across two cache lines.
+	flags := append(v.GHCFlags(), "-fproc-alignment=64")
 	if v.IsDynamic() {
 		flags = append(flags, "-fPIC")
 	}

@@ -13,16 +13,10 @@ const maxSRT = 16
 func writeThunks(o *output) {
 	o.line(`#include "spindle.h.cmm"`)
 	for i := range abi.MaxSelectorThunk + 1 {
-		o.line("INFO_TABLE_RET(sp_select_%d, RET_SMALL, W_ info) { Sp_adj(1); R1 = FIELD(UNTAG(R1), %[1]d); EVALUATE_RESULT; }", i)
-		for _, kind := range []string{"upd", "noupd"} {
-			o.line(`INFO_TABLE_SELECTOR(stg_sel_%d_%s, %[1]d, THUNK_SELECTOR, "stg_sel_%[1]d", "stg_sel_%[1]d") {`, i, kind)
-			o.line("  THUNK_STACK_CHECK(UPDATE_WORDS + 1 + SAVE_CCCS_WORDS)")
-			if kind == "upd" {
-				o.line("  PUSH_UPDATE(R1);")
-			}
-			o.line("  ENTER_CCS_THUNK(R1); R1 = StgThunk_payload(R1, 0);")
-			o.line("  if (GETTAG(R1) != 0) { R1 = FIELD(UNTAG(R1), %d); EVALUATE_RESULT; }", i)
-			o.line("  Sp_adj(-1); Sp(0) = sp_select_%d_info; SAVE_CCCS jump %%GET_ENTRY(R1) [R1];\n}", i)
+		if abi.Profiled {
+			writeProfiledSelectors(o, i)
+		} else {
+			writeSelectors(o, i)
 		}
 	}
 	for n := 1; n <= abi.MaxApplyThunk; n++ {
@@ -45,5 +39,49 @@ func writeThunks(o *output) {
 	}
 	for n := 1; n <= maxSRT; n++ {
 		o.line(`INFO_TABLE_CONSTR(stg_SRT_%d, %[1]d, 0, 0, CONSTR, "SRT_%[1]d", "SRT_%[1]d") { jump sp_not_enterable [R1]; }`, n)
+	}
+}
+
+const selectorHeader = `INFO_TABLE_SELECTOR(stg_sel_%d_%s, %[1]d, THUNK_SELECTOR, "stg_sel_%[1]d", "stg_sel_%[1]d") {`
+
+// writeSelectors writes the thunks that pick field i. One whose field has a value is updated with no frame.
+func writeSelectors(o *output, i int) {
+	o.line(`INFO_TABLE_RET(sp_select_%d, RET_SMALL, W_ info) {
+  W_ p;
+  R1 = FIELD(UNTAG(R1), %[1]d); Sp_adj(1);
+  IF_EVALUATED(R1, p, done)
+  ENTER_R1;
+done:
+  if (Sp(0) == stg_upd_frame_info) (likely: True) { p = FIELD(Sp, 0); Sp_adj(UPDATE_WORDS); UPDATE(p, R1) }
+  RETURN_R1;
+}`, i)
+	for _, kind := range []struct{ name, push, update string }{{"upd", "PUSH_UPDATE(R1);", "UPDATE(R1, p)"}, {"noupd", "", ""}} {
+		o.line(selectorHeader, i, kind.name)
+		o.line(`  W_ p, scratch;
+  THUNK_STACK_CHECK(UPDATE_WORDS + 1)
+  p = StgThunk_payload(R1, 0);
+  IF_EVALUATED(p, scratch, record)
+  %[2]s Sp_adj(-1); Sp(0) = sp_select_%[1]d_info; R1 = p; jump %%GET_ENTRY(R1) [R1];
+record:
+  p = FIELD(UNTAG(p), %[1]d);
+  IF_EVALUATED(p, scratch, done)
+  %[2]s R1 = p; ENTER_R1;
+done:
+  %[3]s R1 = p; RETURN_R1;
+}`, i, kind.push, kind.update)
+	}
+}
+
+func writeProfiledSelectors(o *output, i int) {
+	o.line("INFO_TABLE_RET(sp_select_%d, RET_SMALL, W_ info) { Sp_adj(1); R1 = FIELD(UNTAG(R1), %[1]d); EVALUATE_RESULT; }", i)
+	for _, kind := range []string{"upd", "noupd"} {
+		o.line(selectorHeader, i, kind)
+		o.line("  THUNK_STACK_CHECK(UPDATE_WORDS + 1 + SAVE_CCCS_WORDS)")
+		if kind == "upd" {
+			o.line("  PUSH_UPDATE(R1);")
+		}
+		o.line("  ENTER_CCS_THUNK(R1); R1 = StgThunk_payload(R1, 0);")
+		o.line("  if (GETTAG(R1) != 0) { R1 = FIELD(UNTAG(R1), %d); EVALUATE_RESULT; }", i)
+		o.line("  Sp_adj(-1); Sp(0) = sp_select_%d_info; SAVE_CCCS jump %%GET_ENTRY(R1) [R1];\n}", i)
 	}
 }
