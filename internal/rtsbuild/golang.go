@@ -45,6 +45,7 @@ func GoVersion() (string, error) {
 var redirected = [][2]string{
 	{"pthread_create", "sp_go_thread_create"}, {"pthread_attr_getstacksize", "sp_go_stack_size"},
 	{"pthread_getattr_np", "sp_go_thread_attributes"}, {"pthread_key_create", "sp_go_key_create"}, {"mmap", "sp_go_mmap"},
+	{"free", "sp_go_free"},
 }
 
 // exposed are the symbols of Go's that native refers to.

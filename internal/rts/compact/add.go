@@ -149,6 +149,8 @@ func (r *Region) place(l *heap.Local, p abi.Closure, sharing bool) (_ abi.Closur
 			return known | tag, false, 0
 		}
 	}
+	// The collector lays a structure out in about this order, but in several strands.
+	abi.Prefetch(q + 512)
 	size := q.Size(info)
 	to := r.alloc(l, size)
 	if to == 0 {

@@ -98,9 +98,6 @@ func copyPlain(w *worker) (entry abi.Addr)
 func markPlain(w *worker) (entry abi.Addr)
 
 //go:noescape
-func prefetch(c abi.Closure)
-
-//go:noescape
 func prefetchCard(slots abi.Addr)
 
 func (w *worker) drain() {
@@ -145,16 +142,16 @@ const lookAhead = 6
 func PrefetchThreads(threads []*abi.TSO) {
 	if len(threads) > 3*lookAhead {
 		far, stack := threads[3*lookAhead].Closure(), threads[lookAhead].Stack
-		prefetch(far)
-		prefetch(far + 96)
-		prefetch(threads[2*lookAhead].Stack.Closure())
-		prefetch(abi.Closure(stack.Sp))
-		prefetch(abi.Closure(stack.Sp + 64))
+		abi.Prefetch(far)
+		abi.Prefetch(far + 96)
+		abi.Prefetch(threads[2*lookAhead].Stack.Closure())
+		abi.Prefetch(abi.Closure(stack.Sp))
+		abi.Prefetch(abi.Closure(stack.Sp + 64))
 	}
 }
 
 func prefetchAhead(list []abi.Closure, i int) {
 	if i+lookAhead < len(list) {
-		prefetch(list[i+lookAhead])
+		abi.Prefetch(list[i+lookAhead])
 	}
 }

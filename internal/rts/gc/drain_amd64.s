@@ -717,12 +717,6 @@ done:
 other:
 	LEAVE
 
-// func prefetch(c abi.Closure)
-TEXT ·prefetch(SB), NOSPLIT|NOFRAME, $0-8
-	MOVQ c+0(FP), AX
-	PREFETCHT0 (AX)
-	RET
-
 // func prefetchCard(slots abi.Addr)
 TEXT ·prefetchCard(SB), NOSPLIT|NOFRAME, $0-8
 	MOVQ slots+0(FP), AX

@@ -81,7 +81,9 @@ func (p *Policy) learnYoung(h *heap.Heap, plan Plan, o *Outcome, capabilities ab
 	h.ShortPauses = o.Live > largeHeap || p.Cramped()
 	y.spread = capabilities > 1 && o.Survived > capabilities*worthSpreading
 	if !plan.Major && (p.pace.nursery == 0 || p.pace.nursery >= y.nursery) {
-		y.learnNursery(o, p.Nursery(), capabilities, len(h.Locals) > 1)
+		budget := int64(p.Budget() * capabilities)
+		fixed := abi.Addr(min(max(budget-h.FixedBudget.Load(), 0), budget)) / capabilities
+		y.learnNursery(o, p.Nursery(), fixed, capabilities, len(h.Locals) > 1)
 	}
 	p.Suggest(h.Footprint()+2*o.Survived, capabilities)
 }
@@ -105,9 +107,10 @@ func (p *Policy) MostNursery(capabilities abi.Addr) abi.Addr {
 	return max(p.FixedNursery, min(p.Suggested/2/capabilities, mostSuggested), MaxNursery)
 }
 
-func (y *youngPolicy) learnNursery(o *Outcome, nursery, capabilities abi.Addr, several bool) {
+// learnNursery is also told how many pinned and large bytes were allocated, which compete for the cache.
+func (y *youngPolicy) learnNursery(o *Outcome, nursery, fixed, capabilities abi.Addr, several bool) {
 	y.survivors = (7*y.survivors + o.Survived/capabilities) / 8
-	forSurvivors := min(y.survivors*survivorRatio, copyingNursery)
+	forSurvivors := min(y.survivors*survivorRatio, copyingNursery) * nursery / (nursery + fixed)
 	if several {
 		forSurvivors = min(o.Survived*workRatio/capabilities, copyingNursery/2) // they share the last cache
 	}

@@ -53,7 +53,7 @@ func (c *Collector) traceAged(home, last *worker) {
 func (c *Collector) traceRemembered(home *worker, remembered []abi.Closure) {
 	for i, object := range remembered {
 		if ahead := i + windowSize; ahead < len(remembered) {
-			prefetch(remembered[ahead])
+			abi.Prefetch(remembered[ahead])
 		}
 		if !heap.IsOld(object) {
 			continue

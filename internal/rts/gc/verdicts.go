@@ -112,7 +112,7 @@ func (y *cycle) decide() bool {
 }
 
 func (y *cycle) siftWeak(listed *abi.Closure, ahead abi.Closure) bool {
-	prefetch(ahead)
+	abi.Prefetch(ahead)
 	p, key := *listed, listed.Weak().Key
 	if key == 0 {
 		return false
@@ -138,7 +138,7 @@ func (y *cycle) siftWeak(listed *abi.Closure, ahead abi.Closure) bool {
 }
 
 func (y *cycle) siftThread(listed *abi.Closure, ahead abi.Closure) bool {
-	if prefetch(ahead + abi.Closure(abi.TSOStateOffset)); listed.TSO().Done() {
+	if abi.Prefetch(ahead + abi.Closure(abi.TSOStateOffset)); listed.TSO().Done() {
 		return false
 	}
 	if !heap.Marks.Has(*listed) {

@@ -148,9 +148,9 @@ func (w *worker) trace() {
 			continue
 		}
 		if last >= 2*lookAhead {
-			prefetch(w.objects[last-2*lookAhead])
+			abi.Prefetch(w.objects[last-2*lookAhead])
 			if next := w.objects[last-lookAhead].Untag(); next.Info() == abi.Sym.Stack {
-				prefetch(abi.Closure(next.Stack().Sp))
+				abi.Prefetch(abi.Closure(next.Stack().Sp))
 			}
 		}
 		object := w.objects[last]

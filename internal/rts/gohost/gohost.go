@@ -31,25 +31,34 @@ const (
 	restingTasks = 8
 	maxStuck     = 2
 	spareProcs   = maxStuck + 2
+	// Each processor adds to the time of a start. Without -threaded there are few tasks, and none gets stuck.
+	restingUnthreaded, spareUnthreaded = 2, 1
 )
+
+// HeapBase is where Go's heap starts, as internal/rtsbuild compiles it.
+const HeapBase = 0xc0 << 32
 
 // Runtime keeps Go's supplied with processors, and runs its collector.
 type Runtime struct {
-	crowded   *uint32 // gate.Shared.Crowded
-	wary      bool    // no safe call may stay out of Go
-	procs     int
-	stuck     atomic.Int32
-	heapLimit uint64
+	crowded               *uint32 // gate.Shared.Crowded
+	wary                  bool    // no safe call may stay out of Go
+	procs, resting, spare int
+	stuck                 atomic.Int32
+	heapLimit             uint64
 }
 
 // New returns the one Runtime.
 func New(shared *gate.Shared) *Runtime {
-	return &Runtime{crowded: &shared.Crowded, procs: runtime.GOMAXPROCS(0)}
+	r := &Runtime{crowded: &shared.Crowded, procs: runtime.GOMAXPROCS(0), resting: restingTasks, spare: spareProcs}
+	if shared.Threaded == 0 {
+		r.resting, r.spare = restingUnthreaded, spareUnthreaded
+	}
+	return r
 }
 
 // WaitMode is how a task switches to code that may block, when there are that many tasks.
 func (r *Runtime) WaitMode(tasks int) gate.Mode {
-	if tasks > restingTasks {
+	if tasks > r.resting {
 		return gate.Blocking
 	}
 	return gate.Released
@@ -76,7 +85,7 @@ func (r *Runtime) CanStop() bool { return r.stuck.Load() == 0 }
 // Fit gives Go enough processors for that many capabilities. That stops Go's world, as do
 // Collect and AfterFork, so Haskell's must be stopped with no task stuck.
 func (r *Runtime) Fit(capabilities int) {
-	want := 2*max(capabilities, 1) + restingTasks + spareProcs
+	want := 2*max(capabilities, 1) + r.resting + r.spare
 	if want > r.procs {
 		runtime.GOMAXPROCS(want)
 		r.procs = want

@@ -38,7 +38,7 @@ func TestNamesAreDecoded(t *testing.T) {
 		"containerszm0zi6_DataziMapziInternal_Bin_con_info": "Data.Map.Internal.Bin",
 		"Main_zdszdwgo_r3Hp_info":                           "Main.go",
 		"ZCMain_main_closure":                               "Main.main",
-		"stmzm2_GHCziBase_zpzp_info":                          "GHC.Base.++",
+		"stmzm2_GHCziBase_zpzp_info":                        "GHC.Base.++",
 		"ghczuwrapperZC0ZCbaseZCSystemZCmyzuread":           "my_read",
 		"sqlite3_table_info":                                "sqlite3_table_info",
 		"info":                                              "info",

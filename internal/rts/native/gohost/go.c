@@ -17,7 +17,11 @@ uintptr_t _cgo_wait_runtime_init_done(void);
 void *sp_go_mmap(void *at, size_t size, int protection, int flags, int fd, off_t offset) {
   static uintptr_t next = SP_GO_TABLES;
   if (!at && protection == PROT_NONE && size >= 8 << 20) return (void *)__atomic_fetch_add(&next, (size + 0xffff) & -0x10000, __ATOMIC_SEQ_CST);
-  return mmap(at, size, protection, flags, fd, offset);
+  void *mapped = mmap(at, size, protection, flags, fd, offset);
+  /* Go's start touches most of the first pages of its heap, and one call is cheaper than their faults. */
+  enum { POPULATE_WRITE = 23, USED_AT_START = 448 << 10 };
+  if (mapped == (void *)SP_GO_HEAP && protection != PROT_NONE && size >= USED_AT_START) madvise(mapped, USED_AT_START, POPULATE_WRITE);
+  return mapped;
 }
 
 /* Go asks for the bounds of each thread's stack, which for the first thread means

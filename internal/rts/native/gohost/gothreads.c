@@ -51,6 +51,7 @@ static __attribute__((noinline)) void run_below_headroom(GoThread *thread) {
 
 static void *thread_main(void *record) {
   GoThread *thread = self = record;
+  pthread_setname_np(pthread_self(), "hs:go");
   STORE(&thread->id, gettid());
   if (__builtin_setjmp(thread->quit)) return NULL;
   if (!thread->frozen_for) run_below_headroom(thread);
@@ -65,7 +66,7 @@ static int launch(GoThread *thread) {
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, (char *)thread - thread->size, thread->size);
   int error = pthread_create(&handle, &attributes, thread_main, thread);
-  if (!error) pthread_setname_np(handle, "hs:go"), pthread_detach(handle);
+  if (!error) pthread_detach(handle);
   pthread_attr_destroy(&attributes);
   return error;
 }
@@ -91,6 +92,9 @@ int sp_go_thread_create(pthread_t *handle, const pthread_attr_t *attributes, voi
   if (error) sp_thread_refused(error);
   return 0;
 }
+
+/* A new thread of Go's frees a few bytes, for which libc would give it an arena. */
+void sp_go_free(void *memory) { (void)memory; }
 
 /* Go takes the size of its threads' stacks from here. */
 int sp_go_stack_size(const pthread_attr_t *attributes, size_t *size) {
