@@ -1,6 +1,7 @@
 package rtsbuild
 
 import (
+	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable
 // linker would not notice another type, nor a variable that is gone.
 var linknamed = []string{
 	`netpollInited\s+atomic\.Uint32`, `netpollWakeSig\s+atomic\.Uint32`,
-	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`,
+	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`, `func ` + quotaReader + `\(\) \{`,
 	`type sigTabT struct \{\s+flags int32\s+name\s+string\s+\}`, `_SigNotify\s+= 1 << iota.*\n(\s+_Sig.*\n){6}\s+_SigUnblock`,
 }
 
@@ -81,7 +82,35 @@ func (b builder) compileGo() error {
 	for _, names := range redirected {
 		edits = append(edits, "--redefine-sym="+names[0]+"="+names[1])
 	}
-	return b.run("objcopy", append(edits, "go.o")...)
+	if err := b.run("objcopy", append(edits, "go.o")...); err != nil {
+		return err
+	}
+	return b.skipQuota()
+}
+
+// quotaReader is where Go's start reads its cgroup's CPU quota, even when told to ignore the answer.
+// That is a twentieth of the time of a short program. It takes nothing and returns nothing.
+const quotaReader = "defaultGOMAXPROCSInit"
+
+// skipQuota makes quotaReader return at once.
+func (b builder) skipQuota() error {
+	const ret = 0xc3
+	symbols, err := b.symbolsOf("go.o")
+	reader, found := symbols["runtime."+quotaReader]
+	if !found {
+		return err
+	}
+	name := filepath.Join(b.root, "go.o")
+	object, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	file, err := elf.NewFile(bytes.NewReader(object))
+	if err != nil {
+		return err
+	}
+	object[file.Sections[reader.Section].Offset+reader.Value] = ret
+	return os.WriteFile(name, object, 0o666)
 }
 
 func (b builder) symbolsOf(name string) (map[string]elf.Symbol, error) {

@@ -221,7 +221,7 @@ func (s *Blocks) takeEmpty() (a abi.Addr) {
 			s.orderAhead()
 		}
 	}
-	if !blockOf(a).resident {
+	if !blockOf(a).resident && s.size > BlockSize { // a short program fills little of the first
 		host.Populate(a, BlockSize)
 		touchTables(a)
 	}

@@ -28,6 +28,7 @@ extern const int sp_threaded;
 void *sp_open_library(const char *name);
 extern const SpProbed sp_probed;
 extern uint32_t sp_vector_bytes;
+uint32_t sp_widest_vector(void);
 extern bool keepCAFs;
 extern const char *sp_program_path;
 /* Guards the small tables that C keeps. */

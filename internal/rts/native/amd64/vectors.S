@@ -97,3 +97,28 @@ FUNCTION(sp_return_call_result)
   add $(16 + SP_WIDEST_VECTOR), %rbp
   jmp *(%rbp)
 END(sp_return_call_result)
+
+/* The size of the registers that the system saves. A virtual machine traps each cpuid, and the
+ * compiler's own test makes ten of them. */
+FUNCTION(sp_widest_vector)
+  push %rbx
+  mov $1, %eax
+  cpuid
+  pop %rbx
+  xor %eax, %eax
+  bt $27, %ecx /* there is an xgetbv */
+  jnc 1f
+  xor %ecx, %ecx
+  xgetbv
+1:
+  mov %eax, %ecx
+  mov $16, %eax
+  test $4, %cl /* the upper halves of ymm */
+  jz 2f
+  mov $32, %eax
+  test $0x40, %cl /* and of zmm */
+  jz 2f
+  mov $64, %eax
+2:
+  ret
+END(sp_widest_vector)

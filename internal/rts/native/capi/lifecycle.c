@@ -52,8 +52,7 @@ void hs_init_ghc(int *argc, char **argv[], RtsConfig config) {
   setProgArgv(count, words);
 
   sp_shared.mThreaded = sp_threaded;
-  __builtin_cpu_init(); /* hs_init may be called from a constructor */
-  sp_vector_bytes = __builtin_cpu_supports("avx512f") ? 64 : __builtin_cpu_supports("avx") ? 32 : 16;
+  sp_vector_bytes = sp_widest_vector();
   sp_interpose();
   sp_start_go();
   sp_catch_faults();

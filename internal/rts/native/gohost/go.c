@@ -18,9 +18,9 @@ void *sp_go_mmap(void *at, size_t size, int protection, int flags, int fd, off_t
   static uintptr_t next = SP_GO_TABLES;
   if (!at && protection == PROT_NONE && size >= 8 << 20) return (void *)__atomic_fetch_add(&next, (size + 0xffff) & -0x10000, __ATOMIC_SEQ_CST);
   void *mapped = mmap(at, size, protection, flags, fd, offset);
-  /* Go's start touches most of the first pages of its heap, and one call is cheaper than their faults. */
-  enum { POPULATE_WRITE = 23, USED_AT_START = 448 << 10 };
-  if (mapped == (void *)SP_GO_HEAP && protection != PROT_NONE && size >= USED_AT_START) madvise(mapped, USED_AT_START, POPULATE_WRITE);
+  /* Go's start touches 200 pages of its heap, and their faults cost far more than one huge page. */
+  enum { HUGE_PAGE = 2 << 20 };
+  if (mapped == (void *)SP_GO_HEAP && protection != PROT_NONE && size >= HUGE_PAGE) madvise(mapped, HUGE_PAGE, MADV_HUGEPAGE);
   return mapped;
 }
 
@@ -61,7 +61,7 @@ void sp_start_go(void) {
   /* Go reads the environment and the auxiliary vector from behind argv. */
   static char *vector[24] = {
       "haskell", NULL,
-      "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0,cgocheck=0",
+      "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0,cgocheck=0,memprofilerate=0",
       "GOGC=off", "GOMAXPROCS=1", "GOTRACEBACK=single", NULL,
   };
   static const unsigned long passed[] = {AT_PAGESZ, AT_RANDOM, AT_SYSINFO_EHDR, AT_HWCAP, AT_HWCAP2};
