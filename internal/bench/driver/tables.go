@@ -105,6 +105,7 @@ func compiler(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("bench-ghc", flag.ExitOnError)
 	only := flags.String("only", "", "compile the programs whose names match this `regexp`")
 	runs := flags.Int("runs", 1, "builds of each program on each runtime; the median counts")
+	noLink := flags.Bool("no-link", false, "leave out the linker, which is the same program on both sides")
 	if err := parse(flags, args, runs); err != nil {
 		return err
 	}
@@ -128,8 +129,11 @@ func compiler(ctx context.Context, args []string) error {
 
 	ghc := builder.Toolchain.GHC
 	fmt.Printf("GHC %s, %d programs, %d CPUs, median of %d\n\n", ghc.Version, len(programs), runtime.NumCPU(), *runs)
-	return bench.MeasureCompilers(ctx, os.Stdout, meter, programs,
-		[]bench.Compiler{{Name: "stock", Command: []string{ghc.Path}}, {Name: "Spindle", Command: []string{spindle, "exec", "ghc"}}}, *runs)
+	stock, ours := []string{ghc.Path}, []string{spindle, "exec", "ghc"}
+	if *noLink {
+		stock, ours = append(stock, "-no-link"), append(ours, "-no-link")
+	}
+	return bench.MeasureCompilers(ctx, os.Stdout, meter, programs, []bench.Compiler{{Name: "stock", Command: stock}, {Name: "Spindle", Command: ours}}, *runs)
 }
 
 // races is make bench-explore, which has built the spindle command.

@@ -20,6 +20,7 @@ type Local struct {
 	NurserySize abi.Addr
 	MostNursery abi.Addr
 	touched     abi.Addr
+	oversized   abi.Addr // bytes allocated since touched was last about right
 	retired     abi.Addr // bytes allocated in earlier fillings of the nursery
 
 	remembered  host.Buffer
@@ -68,9 +69,15 @@ func (l *Local) Allocated() abi.Addr { return l.retired + l.NurseryUsed() + l.Ou
 func (l *Local) ResetNursery(size abi.Addr) {
 	l.retired += l.NurseryUsed()
 	l.touched = max(l.touched, l.NurseryUsed())
+	l.oversized += l.NurseryUsed()
 	l.Hp = l.nursery.Base - abi.Word
 	l.ResizeNursery(size)
-	if l.touched > 2*size+host.HugePageSize {
+	// A size tends to come back, so a modest excess stays until its faults would be a small cost.
+	const modest, patience = 32 << 20, 32
+	switch limited := l.Heap.Headroom != ^abi.Addr(0); {
+	case l.touched <= 2*size+host.HugePageSize:
+		l.oversized = 0
+	case limited, l.touched > modest, l.oversized > patience*l.touched:
 		l.nursery.Trim(size)
 		l.touched = size
 	}
