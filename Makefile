@@ -70,7 +70,7 @@ bench:
 bench-cliffs:
 	$(WITH_GHC) go run ./internal/bench/driver cliffs $(ARGS)
 
-# Measures pauses with 400 MB live.
+# Measures pauses with a few hundred megabytes live.
 bench-pauses:
 	$(WITH_GHC) go run ./internal/bench/driver pauses $(ARGS)
 
