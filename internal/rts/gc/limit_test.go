@@ -57,6 +57,7 @@ func (s *service) collect() {
 		s.cycles++
 	}
 	s.policy.Learn(s.Heap, plan, o, 1)
+	s.Heap.FixedBudget.Store(int64(s.policy.Budget()))
 	s.ResetNursery(min(s.policy.Nursery(), rtstest.MaxNursery))
 }
 
@@ -92,4 +93,18 @@ func TestLimits(t *testing.T) {
 		assert.Less(t, s.peak, abi.Addr(live*3/2))
 		assert.Less(t, s.majors, 6)
 	})
+}
+
+func TestFreedMemoryGoesBackSlowlyWhileBusy(t *testing.T) {
+	const live = 64 << 20
+	s := newService(t, live, gc.Policy{Majors: gc.AlwaysWhole})
+	s.serve(0)
+	*s.table = s.Array(false, 1000, abi.Sym.Unit)
+	plan := gc.Plan{Major: true}
+	s.policy.Learn(s.Heap, plan, s.Collector.Collect(s.World, plan), 1)
+	assert.Greater(t, s.Heap.Idle().Sum(), abi.Addr(live/4*3))
+
+	plan = s.policy.Next(s.Heap, gc.ForMajor)
+	s.policy.Learn(s.Heap, plan, s.Collector.Collect(s.World, plan), 1)
+	assert.Less(t, s.Heap.Idle().Sum(), abi.Addr(live/4))
 }

@@ -37,6 +37,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h, policy := rtstest.New(t).Heap, gc.Policy{MinOld: mib}
 			for range 100 {
+				h.FixedBudget.Store(int64(policy.Budget()))
 				plan := policy.Next(h, gc.ForRoom)
 				outcome := c.outcome(policy.Nursery(), plan.Tenure)
 				policy.Learn(h, plan, &outcome, 1)
@@ -44,4 +45,13 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 			assert.Equal(t, c.want, policy.Nursery())
 		})
 	}
+}
+
+func TestPinnedObjectsShareTheCacheWithTheNursery(t *testing.T) {
+	h, policy := rtstest.New(t).Heap, gc.Policy{}
+	for range 100 {
+		h.FixedBudget.Store(0)
+		policy.Learn(h, gc.Plan{}, &gc.Outcome{Survived: 256 << 10, Aged: 256 << 10}, 1)
+	}
+	assert.EqualValues(t, 2<<20, policy.Nursery())
 }
