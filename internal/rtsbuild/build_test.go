@@ -162,13 +162,16 @@ func TestAssumptionsOfGoAreChecked(t *testing.T) {
 	require.NoError(t, b.probeLayouts())
 	require.NoError(t, b.compileGo())
 	assert.ErrorContains(t, b.checkSymbols(), "does not call pthread_create", "its calls have been redirected by now")
+	source, err := b.goSource()
+	require.NoError(t, err)
+	assert.ErrorContains(t, b.shortenGoStart(source), "does not call gcenable", "that call has been taken out")
 
 	probe := rts + "/link/probe/sysmon.c"
 	require.NoError(t, b.write(probe, []byte(strings.Replace(readFile(t, b.root, probe), "n + 1", "n + 2", 1))))
 	known := linknamed
 	t.Cleanup(func() { linknamed = known })
 	linknamed = []string{`netpollInited\s+bool`}
-	err := b.compileGo()
+	err = b.compileGo()
 	assert.ErrorContains(t, err, "sysmon is its thread 3")
 	assert.ErrorContains(t, err, "no declaration like netpollInited")
 }

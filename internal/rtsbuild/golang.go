@@ -1,7 +1,6 @@
 package rtsbuild
 
 import (
-	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -46,17 +44,17 @@ func GoVersion() (string, error) {
 var redirected = [][2]string{
 	{"pthread_create", "sp_go_thread_create"}, {"pthread_attr_getstacksize", "sp_go_stack_size"},
 	{"pthread_getattr_np", "sp_go_thread_attributes"}, {"pthread_key_create", "sp_go_key_create"}, {"mmap", "sp_go_mmap"},
-	{"free", "sp_go_free"},
+	{"malloc", "sp_go_malloc"}, {"free", "sp_go_free"},
 }
 
 // exposed are the symbols of Go's that native refers to.
-var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable", "_cgo_wait_runtime_init_done"}
+var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable", "runtime.text", "runtime.etext", "_cgo_wait_runtime_init_done"}
 
 // linknamed are the declarations in Go's runtime that a go:linkname or native takes for its own. The
 // linker would not notice another type, nor a variable that is gone.
 var linknamed = []string{
 	`netpollInited\s+atomic\.Uint32`, `netpollWakeSig\s+atomic\.Uint32`,
-	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`, `func ` + quotaReader + `\(\) \{`,
+	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`, `func gcenable\(\) \{`,
 	`type sigTabT struct \{\s+flags int32\s+name\s+string\s+\}`, `_SigNotify\s+= 1 << iota.*\n(\s+_Sig.*\n){6}\s+_SigUnblock`,
 }
 
@@ -71,7 +69,11 @@ func (b builder) compileGo() error {
 	if err := b.run("ld", "-r", "-o", "go.o", "--whole-archive", "go.a"); err != nil {
 		return err
 	}
-	if err := errors.Join(b.checkSymbols(), b.checkLinknames(), b.checkSysmon()); err != nil {
+	source, err := b.goSource()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(b.checkSymbols(), checkLinknames(source), b.checkSysmon(), b.shortenGoStart(source)); err != nil {
 		version, _ := GoVersion()
 		return fmt.Errorf("%s cannot build the runtime, so use %s: %w", version, strings.Join(TestedGo, " or "), err)
 	}
@@ -82,35 +84,7 @@ func (b builder) compileGo() error {
 	for _, names := range redirected {
 		edits = append(edits, "--redefine-sym="+names[0]+"="+names[1])
 	}
-	if err := b.run("objcopy", append(edits, "go.o")...); err != nil {
-		return err
-	}
-	return b.skipQuota()
-}
-
-// quotaReader is where Go's start reads its cgroup's CPU quota, even when told to ignore the answer.
-// That is a twentieth of the time of a short program. It takes nothing and returns nothing.
-const quotaReader = "defaultGOMAXPROCSInit"
-
-// skipQuota makes quotaReader return at once.
-func (b builder) skipQuota() error {
-	const ret = 0xc3
-	symbols, err := b.symbolsOf("go.o")
-	reader, found := symbols["runtime."+quotaReader]
-	if !found {
-		return err
-	}
-	name := filepath.Join(b.root, "go.o")
-	object, err := os.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	file, err := elf.NewFile(bytes.NewReader(object))
-	if err != nil {
-		return err
-	}
-	object[file.Sections[reader.Section].Offset+reader.Value] = ret
-	return os.WriteFile(name, object, 0o666)
+	return b.run("objcopy", append(edits, "go.o")...)
 }
 
 func (b builder) symbolsOf(name string) (map[string]elf.Symbol, error) {
@@ -145,18 +119,22 @@ func (b builder) checkSymbols() error {
 	return nil
 }
 
-func (b builder) checkLinknames() error {
+// goSource returns all the text of Go's runtime.
+func (b builder) goSource() ([]byte, error) {
 	listing, err := b.output("go", "list", "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, "runtime")
-	if err != nil {
-		return err
-	}
-	missing := slices.Clone(linknamed)
+	var source []byte
 	for path := range strings.Lines(string(listing)) {
 		text, _ := os.ReadFile(strings.TrimSuffix(path, "\n")) // one that cannot be read declares nothing
-		missing = slices.DeleteFunc(missing, func(pattern string) bool { return regexp.MustCompile(pattern).Match(text) })
+		source = append(source, text...)
 	}
-	if len(missing) > 0 {
-		return fmt.Errorf("its runtime has no declaration like %s", missing[0])
+	return source, err
+}
+
+func checkLinknames(source []byte) error {
+	for _, pattern := range linknamed {
+		if !regexp.MustCompile(pattern).Match(source) {
+			return fmt.Errorf("its runtime has no declaration like %s", pattern)
+		}
 	}
 	return nil
 }

@@ -107,8 +107,6 @@ type Shared struct {
 	Farewell abi.Addr
 	// First is the first capability's Machine.
 	First abi.Addr
-	// GoText bounds the code that Go compiled.
-	GoTextStart, GoTextEnd abi.Addr
 }
 
 // Step tells native/amd64/steps.c how far to run a thread, an instruction at a time.

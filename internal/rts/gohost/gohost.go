@@ -3,14 +3,11 @@
 package gohost
 
 import (
-	"reflect"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sort"
 	"sync/atomic"
 
-	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/gate"
 )
 
@@ -40,6 +37,9 @@ const HeapBase = 0xc0 << 32
 
 // Runtime keeps Go's supplied with processors, and runs its collector.
 type Runtime struct {
+	// EnableCollector is called before the first collection, if Go's start has left that out.
+	EnableCollector func()
+
 	crowded               *uint32 // gate.Shared.Crowded
 	wary                  bool    // no safe call may stay out of Go
 	procs, resting, spare int
@@ -95,10 +95,15 @@ func (r *Runtime) Fit(capabilities int) {
 // Collect runs Go's collector, which is otherwise off, if its heap has doubled and grown by
 // slack more. The runtime allocates there only when a table grows or a task starts.
 func (r *Runtime) Collect(slack uint64) {
-	if r.Due(slack) {
-		debug.FreeOSMemory()
-		r.heapLimit = 2 * heapSize()
+	if !r.Due(slack) {
+		return
 	}
+	if r.EnableCollector != nil {
+		r.EnableCollector()
+		r.EnableCollector = nil
+	}
+	debug.FreeOSMemory()
+	r.heapLimit = 2 * heapSize()
 }
 
 // Due reports whether Collect would.
@@ -115,12 +120,3 @@ func heapSize() uint64 {
 
 // AfterFork takes back the processors that sleeping tasks kept.
 func (r *Runtime) AfterFork() { runtime.ReadMemStats(new(runtime.MemStats)) }
-
-// Text finds the range of addresses that Go has a name for.
-func Text() (start, end abi.Addr) {
-	inside := reflect.ValueOf(New).Pointer()
-	const reach = 1 << 26
-	below := sort.Search(reach, func(d int) bool { return runtime.FuncForPC(inside-uintptr(d)) == nil })
-	above := sort.Search(reach, func(d int) bool { return runtime.FuncForPC(inside+uintptr(d)) == nil })
-	return abi.Addr(inside) - abi.Addr(below) + 1, abi.Addr(inside) + abi.Addr(above)
-}

@@ -36,6 +36,7 @@ func boot(symbols abi.Addr) *process.Runtime {
 	adopt.WithoutPoller()
 	abi.Sym = *abi.At[abi.Symbols](symbols)
 	rt, requests := process.New(), prim.Requests()
+	rt.World.Go.EnableCollector = adopt.EnableCollector
 	stubs := abi.Slice[abi.Addr](symbols+abi.SizeOf[abi.Symbols](), len(requests))
 	rt.Scheduler.Route(requests, stubs, capi.Calls(rt))
 	return rt

@@ -82,6 +82,8 @@ void sp_dump_threads(void);
 void sp_interpose(void);
 void sp_start_go(void);
 size_t sp_tls_size(void);
+extern const char go_text[] __asm__("runtime.text"), go_text_end[] __asm__("runtime.etext");
+static inline bool sp_is_go_code(uintptr_t pc) { return pc >= (uintptr_t)go_text && pc < (uintptr_t)go_text_end; }
 void sp_freeze_go(void);
 void sp_thaw_go(bool in_child);
 void sp_close_gate(void);

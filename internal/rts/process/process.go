@@ -11,7 +11,6 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/diagnose"
 	"github.com/spindle-rts/spindle/internal/rts/gate"
 	"github.com/spindle-rts/spindle/internal/rts/gc"
-	"github.com/spindle-rts/spindle/internal/rts/gohost"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/inspect"
 	"github.com/spindle-rts/spindle/internal/rts/monitor"
@@ -48,7 +47,6 @@ type Runtime struct {
 // New returns a runtime that can answer C calls, but has no capabilities until Start.
 func New() *Runtime {
 	shared, s := gate.Process(), new(sched.Scheduler)
-	shared.GoTextStart, shared.GoTextEnd = gohost.Text()
 	set := capability.NewSet(s, world.Linux{}, shared, gc.New(heap.New()))
 	set.World.Go.Fit(1)
 	abi.Sym.StableTable.Store(heap.StableTable + abi.FirstStablePointer*abi.Word)

@@ -101,7 +101,9 @@ func readOptions(t *sched.Task, program flags.Program, defaultsHook abi.Addr) *f
 		_, _ = io.WriteString(host.Stderr, exit.Stderr)
 		t.CallC(abi.Sym.Exit, abi.Addr(exit.Code), 0, 0)
 	}
-	_, _ = io.WriteString(host.Stderr, options.Warnings)
+	if options.Warnings != "" {
+		_, _ = io.WriteString(host.Stderr, options.Warnings)
+	}
 	options.Store(rtsFlags())
 	return options
 }

@@ -1,4 +1,4 @@
-// Package adopt writes private variables of Go's runtime. It is apart from gohost because
+// Package adopt reaches into Go's runtime. It is apart from gohost because
 // whatever imports it links only with -checklinkname=0.
 package adopt
 
@@ -15,3 +15,9 @@ var pollerWoken uint32
 // it takes its poller to be started and woken. Its only timer is its scavenger's,
 // which then waits by spinning, briefly, after one of the rare collections of Go's.
 func WithoutPoller() { pollerStarted, pollerWoken = 1, 1 }
+
+// EnableCollector is the part of Go's start that internal/rtsbuild puts off. It must be called once,
+// before the first collection.
+//
+//go:linkname EnableCollector runtime.gcenable
+func EnableCollector()

@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 static const char *culprit(uintptr_t pc) {
-  if (pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd)
+  if (sp_is_go_code(pc))
     return "in Spindle's runtime. This is a bug in Spindle, unless foreign or unsafe code has overwritten the heap; +RTS -DS may tell";
   if (!sp_task || sp_task->mForeign) return "in foreign code, not in the Haskell runtime";
   return "in an unsafe foreign call or in Haskell code that uses pointers, not in the Haskell runtime";

@@ -75,7 +75,7 @@ void sp_take_sample(siginfo_t *info, void *context) {
   uintptr_t pc = registers[REG_RIP], rsp = registers[REG_RSP];
   sample->mTicks = 1 + info->si_overrun;
   sample->mPC = pc;
-  sample->mInGo = (pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd) || rsp >> 32 == SP_GO_HEAP >> 32 || rsp - task->mMemory < (uintptr_t)task - task->mMemory ||
+  sample->mInGo = sp_is_go_code(pc) || rsp >> 32 == SP_GO_HEAP >> 32 || rsp - task->mMemory < (uintptr_t)task - task->mMemory ||
                   (rsp > (uintptr_t)haskell_level(task) + SP_SPILL_SPACE && task->mInGo);
   __atomic_add_fetch(&sp_shared.mLookers, 1, __ATOMIC_SEQ_CST);
   if (!(sample->mCollecting = LOAD(&sp_shared.mCollecting))) look(sample, task, sample->mInGo ? NULL : (uintptr_t *)rsp, registers[REG_RBP]);

@@ -12,6 +12,7 @@
 
 #include <alloca.h>
 #include <sched.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -93,7 +94,14 @@ int sp_go_thread_create(pthread_t *handle, const pthread_attr_t *attributes, voi
   return 0;
 }
 
-/* A new thread of Go's frees a few bytes, for which libc would give it an arena. */
+/* Go allocates and frees a few bytes for each of its threads, for which libc would give that an arena. */
+void *sp_go_malloc(size_t size) {
+  static max_align_t pool[32];
+  static size_t used;
+  size_t units = size / sizeof *pool + 1, end = __atomic_add_fetch(&used, units, __ATOMIC_SEQ_CST);
+  return end <= sizeof pool / sizeof *pool ? &pool[end - units] : malloc(size);
+}
+
 void sp_go_free(void *memory) { (void)memory; }
 
 /* Go takes the size of its threads' stacks from here. */
@@ -124,7 +132,7 @@ static void on_freeze(int number, siginfo_t *info, void *context) {
   uint32_t this_fork = LOAD(&fork_number);
   uintptr_t pc = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
   /* Outside Go's code the thread may hold a lock of libc's. It will be asked again. */
-  bool in_go = pc >= sp_shared.mGoTextStart && pc < sp_shared.mGoTextEnd;
+  bool in_go = sp_is_go_code(pc);
   void (*errand)(void) = in_go ? __atomic_exchange_n(&aside, NULL, __ATOMIC_SEQ_CST) : NULL;
   if (errand) errand();
   if (LOAD(&freezing) && in_go) {
