@@ -27,7 +27,7 @@ import (
 // A lazy stream whose tail has once been promoted drags each later cell into the old space, until
 // a collection finds the old cells dead and forgets their slots. If a cycle marked one of them, it
 // would mark all that follow. So while it marks, minor collections trace from the roots first. The
-// cell that the program holds then stays young, and all that are promoted are already dead.
+// cell that the program holds then stays young, and the dead ones before it are all promoted.
 
 // Phase is the state of the cycle.
 type Phase uint8

@@ -344,6 +344,7 @@ func TestCycleFreesAStreamFromTheOldSpace(t *testing.T) {
 	require.Greater(t, survived(), abi.Addr(100*abi.Word))
 	consume()
 	stepUntil(t, w, 2000, func(o *gc.Outcome) bool {
+		assert.Less(t, o.Aged, abi.Addr(10*abi.Word), "a dead cell among the survivors would count as alive")
 		consume()
 		return o.After == gc.Resting
 	})

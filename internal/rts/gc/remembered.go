@@ -74,7 +74,7 @@ func (c *Collector) tracePostponed(w *worker) {
 		return
 	}
 	for _, entry := range c.postponed {
-		w.push(entry)
+		w.push(entry | eager) // a survivor would count as alive, and with it the stream
 	}
 	c.lead(c.plan.Helpers, false)
 	for _, entry := range c.postponed {
