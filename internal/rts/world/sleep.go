@@ -64,6 +64,10 @@ const spinTime = 40 * time.Microsecond
 
 // spin waits briefly to be woken without sleeping, if a processor is free for that.
 func (w *World) spin(t *Task) {
+	if w.cpus == 1 {
+		w.giveWay(t)
+		return
+	}
 	spinning := int(w.spinning.Add(1))
 	if spinning+max(w.Busy(), 1) <= w.cpus {
 		end := w.os.Now() + spinTime
@@ -73,3 +77,27 @@ func (w *World) spin(t *Task) {
 	}
 	w.spinning.Add(-1)
 }
+
+// giveWay is spin for one processor. Letting the other task run costs a fraction of a sleep and a
+// wake-up. But another process may take the turn instead, and then no wake-up can cut it short. So a
+// long turn ends the practice for many times as long, which bounds what it can lose.
+func (w *World) giveWay(t *Task) {
+	const turns, penalty = 3, 64
+	start := w.os.Now()
+	if start < time.Duration(w.givesWayFrom.Load()) {
+		return
+	}
+	for range turns {
+		if atomic.LoadUint32(&t.Gate.Wake) == Signalled {
+			return
+		}
+		abi.GiveWay()
+		if now := w.os.Now(); now-start > longTurn {
+			w.givesWayFrom.Store(int64(now + min(penalty*(now-start), time.Second)))
+			return
+		}
+	}
+}
+
+// longTurn is less than the shortest time slice of Linux.
+const longTurn = 500 * time.Microsecond

@@ -92,6 +92,8 @@ type World struct {
 	spinning  atomic.Int32 // tasks that wait without sleeping
 	computing atomic.Int32 // calls that lost their capability for taking long, not for blocking
 	ended     atomic.Bool
+	// givesWayFrom is a time; see giveWay.
+	givesWayFrom atomic.Int64
 
 	monitor bell
 }
