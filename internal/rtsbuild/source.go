@@ -17,7 +17,7 @@ import (
 
 // The recipe is part of what a built runtime depends on.
 //
-//go:embed ask.go build.go golang.go layouts.go variant.go
+//go:embed ask.go build.go golang.go gostart.go layouts.go variant.go
 var recipe embed.FS
 
 const module = "github.com/spindle-rts/spindle"
