@@ -19,6 +19,8 @@ type youngPolicy struct {
 	spread   bool
 	// survivors is a running mean of what a minor collection keeps for each capability.
 	survivors abi.Addr
+	// wasted is the same for the part that was dead by the next, which a larger nursery would spare.
+	wasted abi.Addr
 	// promoted is by the last collection, if that was a minor one.
 	promoted abi.Addr
 }
@@ -43,6 +45,9 @@ const (
 	// With one capability it aims to be this many times the survivors. Copying a byte costs as much
 	// as the misses of allocating a hundred beyond the level-2 cache.
 	survivorRatio = 128
+	// Past copyingNursery, only copying that was wasted can pay for the misses. The nursery aims to be
+	// wasteRatio times that, up to roomyNursery and a share of the live data.
+	wasteRatio, roomyNursery = 64, 16 << 20
 	// worthSpreading is what each capability must keep; see parallel.go.
 	worthSpreading = 8 << 10
 )
@@ -76,6 +81,9 @@ func (p *Policy) learnYoung(h *heap.Heap, plan Plan, o *Outcome, capabilities ab
 	y := &p.young
 	if y.promoted = o.Survived - o.Aged; plan.Major {
 		y.promoted = 0
+	}
+	if !plan.Major && y.aged > 0 {
+		y.wasted = (7*y.wasted + (y.aged-min(y.aged, o.SurvivedTwice))/capabilities) / 8
 	}
 	y.learnTenure(plan, o, p.Nursery())
 	h.ShortPauses = o.Live > largeHeap || p.Cramped()
@@ -113,6 +121,9 @@ func (y *youngPolicy) learnNursery(o *Outcome, nursery, fixed, capabilities abi.
 	forSurvivors := min(y.survivors*survivorRatio, copyingNursery) * nursery / (nursery + fixed)
 	if several {
 		forSurvivors = min(o.Survived*workRatio/capabilities, copyingNursery/2) // they share the last cache
+	}
+	if o.Live <= largeHeap {
+		forSurvivors = max(forSurvivors, min(y.wasted*wasteRatio, o.Live/2/capabilities, roomyNursery))
 	}
 	steady := o.Live > largeHeap && o.Survived-o.Aged > nursery/32
 	if (y.building && o.Live > smallHeap || steady) && capabilities == 1 {

@@ -20,6 +20,9 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 		"a working set that dies young": {
 			func(abi.Addr, bool) gc.Outcome { return gc.Outcome{Survived: mib / 4, Aged: mib / 4} }, 4 * mib,
 		},
+		"the same beside much live data": {
+			func(abi.Addr, bool) gc.Outcome { return gc.Outcome{Survived: mib / 4, Aged: mib / 4, Live: 20 * mib} }, 10 * mib,
+		},
 		"a structure is being built": {func(nursery abi.Addr, tenure bool) gc.Outcome {
 			if tenure {
 				return gc.Outcome{Survived: nursery / 16, Live: 40 * mib}
@@ -27,7 +30,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16, SurvivedTwice: nursery / 16, Live: 40 * mib}
 		}, mib},
 		"a stream is dragged into the old space": {func(nursery abi.Addr, _ bool) gc.Outcome {
-			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16, Live: 40 * mib}
+			return gc.Outcome{Survived: nursery / 8, Aged: 1 << 10, Live: 40 * mib}
 		}, 4 * mib},
 		"a large heap keeps changing": {func(nursery abi.Addr, _ bool) gc.Outcome {
 			return gc.Outcome{Survived: nursery / 3, Aged: nursery / 4, Live: 400 * mib}
