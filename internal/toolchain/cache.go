@@ -3,6 +3,7 @@ package toolchain
 import (
 	"context"
 	"crypto/sha256"
+	"debug/buildinfo"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -155,6 +156,9 @@ func (t *Toolchain) cached(stem string) string {
 	if stated, err := t.readManifest(); err == nil && exists(madeWith(stem, stated.Go)) {
 		return madeWith(stem, stated.Go)
 	}
+	if dir := madeWith(stem, installedGo()); exists(dir) {
+		return dir
+	}
 	wanted := stem + "-"
 	if version, err := rtsbuild.GoVersion(); err == nil {
 		wanted = madeWith(stem, version)
@@ -163,6 +167,16 @@ func (t *Toolchain) cached(stem string) string {
 		return found[0]
 	}
 	return ""
+}
+
+// installedGo is the version stamped on the go on PATH, or "". Running it would slow each spindle exec.
+func installedGo() string {
+	path, _ := exec.LookPath("go")
+	stamp, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return stamp.GoVersion
 }
 
 // buildLinkDir builds under another name and renames, so that dir is whole if
