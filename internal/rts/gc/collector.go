@@ -61,8 +61,9 @@ type Plan struct {
 	Begin   bool
 	Work    Work
 	Markers int
-	// Tenure promotes every survivor at once.
+	// Tenure promotes every survivor at once, but for those in the Newest bytes of the leader's nursery.
 	Tenure bool
+	Newest abi.Addr
 	// Helpers is the most threads worth recruiting.
 	Helpers int
 	// Spread has each capability's thread start on its own roots. Leader is the

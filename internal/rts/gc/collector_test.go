@@ -50,6 +50,23 @@ func TestObjectsAgeBeforeTheyArePromoted(t *testing.T) {
 	assert.Zero(t, w.Heap.Old.Occupied())
 }
 
+func TestTenureSparesTheNewestObjects(t *testing.T) {
+	for _, unaided := range []bool{false, true} {
+		t.Run(fmt.Sprint("unaided ", unaided), func(t *testing.T) {
+			w := rtstest.New(t)
+			w.Collector.Unaided = unaided
+			older := w.Con(1, abi.Sym.Unit)
+			before := w.NurseryUsed()
+			root := w.Root(w.Con(2, older, w.Con(3, abi.Sym.Unit)))
+			w.Collect(gc.Plan{Tenure: true, Newest: w.NurseryUsed() - before})
+			pair := root.Untag()
+			assert.True(t, pair.IsYoung())
+			assert.False(t, pair.Field(0).Closure().IsYoung())
+			assert.True(t, pair.Field(1).Closure().IsYoung())
+		})
+	}
+}
+
 func TestTenurePromotesAtOnce(t *testing.T) {
 	w := rtstest.New(t)
 	root := w.Root(w.Con(1, w.Con(2)))

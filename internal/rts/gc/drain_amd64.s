@@ -100,6 +100,15 @@ fetchLines: \
 	JNE  fetchLines; \
 	JMP  fetched
 
+// Goes to then if the new object in AX is promoted at once. It destroys CX.
+#define UNLESS_AGEING(then) \
+	TESTB $const_eager, BX; \
+	JNE  then; \
+	MOVQ AX, CX; \
+	SUBQ worker_ageFrom(DI), CX; \
+	CMPQ CX, worker_ageSpan(DI); \
+	JCC  then
+
 // Copies R15 bytes from R13 to AX. The rare part is COPY_REST. They destroy DX.
 #define COPY \
 	MOVUPS (R13), X0; \
@@ -154,10 +163,7 @@ take:
 	CMPQ CX, $const_nurseryZone
 	JNE  notNew
 	FETCH_AROUND
-	MOVQ worker_always(DI), CX
-	ORQ  BX, CX
-	TESTB $const_eager, CX
-	JNE  read
+	UNLESS_AGEING(read)
 	TESTB $const_inOld, BX
 	JNE  remember
 
@@ -606,10 +612,7 @@ young:
 	JNE  other
 	MOVQ R13, AX
 	FETCH_AROUND
-	MOVQ worker_always(DI), CX
-	ORQ  BX, CX
-	TESTB $const_eager, CX
-	JNE  read
+	UNLESS_AGEING(read)
 	TESTB $const_inOld, BX
 	JNE  other
 	LEAQ worker_survivor(DI), R11

@@ -90,6 +90,9 @@ func (w *worker) evacuate(p abi.Closure, flags abi.Addr) abi.Closure {
 	}
 }
 
+// ages reports whether q is new, and goes to the survivor space unless its slot is eager.
+func (w *worker) ages(q abi.Closure) bool { return abi.Addr(q)-w.ageFrom < w.ageSpan }
+
 // keep copies or marks q. It returns zero if another worker copied it first.
 func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.Closure {
 	size := q.Size(info)
@@ -101,7 +104,7 @@ func (w *worker) keep(q abi.Closure, info abi.Info, f fate, flags abi.Addr) abi.
 		return q
 	}
 
-	old := q>>heap.ZoneShift != heap.NurseryZone || (flags|w.always)&eager != 0 || size > heap.MaxMovable
+	old := !w.ages(q) || flags&eager != 0 || size > heap.MaxMovable
 	to := w.alloc(size, old)
 	if info.Type() == abi.StackType {
 		from, s := q.Stack(), to.Stack()

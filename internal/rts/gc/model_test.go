@@ -377,7 +377,7 @@ func (m *model) collect(plan gc.Plan) {
 
 func (m *model) randomPlan(helpers int) gc.Plan {
 	return gc.Plan{
-		Major: m.r.IntN(4) == 0, Squeeze: m.r.IntN(3) == 0, Tenure: m.r.IntN(6) == 0,
+		Major: m.r.IntN(4) == 0, Squeeze: m.r.IntN(3) == 0, Tenure: m.r.IntN(6) == 0, Newest: abi.Addr(m.r.IntN(2) << 9),
 		Helpers: helpers, Spread: helpers > 0 && m.r.IntN(2) == 0, Leader: m.r.IntN(4),
 	}
 }

@@ -168,5 +168,7 @@ func (y *youngPolicy) learnTenure(plan Plan, o *Outcome, nursery abi.Addr) {
 	case y.aged > 0:
 		y.building = false
 	}
-	y.aged = o.Aged
+	if y.aged = o.Aged; plan.Tenure {
+		y.aged = 0 // the newest objects are no fair sample
+	}
 }

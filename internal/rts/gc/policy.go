@@ -83,6 +83,9 @@ const (
 	worthReturning = 8 << 20
 	// trimStep is the most that a short pause gives back.
 	trimStep = 2 << 20
+	// newestSpared is the end of a nursery that ages even while the rest does not. A lazy stream's tail
+	// is likely to be there.
+	newestSpared = 256 << 10
 )
 
 // roomFor is how far the old spaces may grow past their live data. The time that marking takes
@@ -117,8 +120,12 @@ func (p *Policy) Next(h *heap.Heap, reason Reason) Plan {
 	// Promoting the tail of a lazy stream drags the rest along. Only a growing heap risks that
 	// while it is small or being marked.
 	marking := p.pace.phase == Marking
-	// What is young when a cycle begins in an idle program would otherwise be kept by it.
-	plan.Tenure = p.young.tenuring > 0 && (p.growing() || !marking && !whole) || plan.Begin && reason == ForIdleness
+	plan.Tenure = p.young.tenuring > 0 && (p.growing() || !marking && !whole)
+	plan.Newest = min(p.Nursery()/4, newestSpared)
+	if plan.Begin && reason == ForIdleness {
+		// What is young when a cycle begins in an idle program would otherwise be kept by it.
+		plan.Tenure, plan.Newest = true, 0
+	}
 	switch {
 	case p.pace.phase == Resting:
 	case p.Majors == AlwaysInCycle && spent <= goal && reason != ForIdleness:

@@ -31,7 +31,7 @@ func (w *worker) nextEntry() abi.Addr {
 			s.last = p
 		}
 		s.head++
-		if slot := entry &^ slotFlags; !w.major && (entry|w.always)&slotFlags == inOld && slot.Closure()>>heap.ZoneShift == heap.NurseryZone {
+		if slot := entry &^ slotFlags; !w.major && entry&slotFlags == inOld && w.ages(slot.Closure()) {
 			w.agedSlots, entry = host.Append(w.agedSlots, slot), slot
 		}
 		value := w.shortCircuit(entry)

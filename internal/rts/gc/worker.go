@@ -36,9 +36,9 @@ type worker struct {
 	// copiedFrom counts bytes by the young zone that they were in.
 	copiedFrom [4]abi.Addr
 
-	from            abi.Closure
-	always          abi.Addr // slot flags that apply to every slot
-	major, parallel bool
+	from             abi.Closure
+	ageFrom, ageSpan abi.Addr // see ages
+	major, parallel  bool
 	// stepping is set on the workers of a cycle, which are major ones that move nothing.
 	stepping bool
 
@@ -73,9 +73,12 @@ func newWorker(c *Collector, t *team) *worker {
 
 func (w *worker) begin() {
 	plan := w.c.plan
-	w.from, w.major, w.parallel, w.always = w.c.from, plan.Major, false, 0
+	w.from, w.major, w.parallel = w.c.from, plan.Major, false
+	w.ageFrom, w.ageSpan = heap.NurseryZone<<heap.ZoneShift, 1<<heap.ZoneShift
 	if plan.Tenure {
-		w.always = eager
+		l := w.c.Heap.Locals[plan.Leader%len(w.c.Heap.Locals)]
+		w.ageSpan = min(plan.Newest, l.NurseryUsed())
+		w.ageFrom = l.Hp + abi.Word - w.ageSpan
 	}
 	clear(w.loop.visits[:])
 	clear(w.copiedFrom[:])
