@@ -14,6 +14,10 @@ type youngPolicy struct {
 	suggested, most abi.Addr
 	// tenuring counts the minor collections left that promote without ageing.
 	tenuring int
+	// confirmed counts the times in a row that ageing has proved useless.
+	confirmed int
+	// dense says that most of the last nursery survived, so that a dragged stream could add little.
+	dense    bool
 	building bool     // ageing was useless when last tried
 	aged     abi.Addr // by the last collection
 	spread   bool
@@ -82,16 +86,17 @@ func (p *Policy) learnYoung(h *heap.Heap, plan Plan, o *Outcome, capabilities ab
 	if y.promoted = o.Survived - o.Aged; plan.Major {
 		y.promoted = 0
 	}
-	if !plan.Major && y.aged > 0 {
+	if !plan.Major {
 		y.wasted = (7*y.wasted + (y.aged-min(y.aged, o.SurvivedTwice))/capabilities) / 8
 	}
+	y.dense = o.Survived-o.SurvivedTwice > p.Nursery()*capabilities/4*3
 	y.learnTenure(plan, o, p.Nursery())
 	h.ShortPauses = o.Live > largeHeap || p.Cramped()
 	y.spread = capabilities > 1 && o.Survived > capabilities*worthSpreading
 	if !plan.Major && (p.pace.nursery == 0 || p.pace.nursery >= y.nursery) {
 		budget := int64(p.Budget() * capabilities)
 		fixed := abi.Addr(min(max(budget-h.FixedBudget.Load(), 0), budget)) / capabilities
-		y.learnNursery(o, p.Nursery(), fixed, capabilities, len(h.Locals) > 1)
+		y.learnNursery(o, p.mortality, p.Nursery(), fixed, capabilities, len(h.Locals) > 1)
 	}
 	p.Suggest(h.Footprint()+2*o.Survived, capabilities)
 }
@@ -116,9 +121,14 @@ func (p *Policy) MostNursery(capabilities abi.Addr) abi.Addr {
 }
 
 // learnNursery is also told how many pinned and large bytes were allocated, which compete for the cache.
-func (y *youngPolicy) learnNursery(o *Outcome, nursery, fixed, capabilities abi.Addr, several bool) {
+func (y *youngPolicy) learnNursery(o *Outcome, mortality float64, nursery, fixed, capabilities abi.Addr, several bool) {
 	y.survivors = (7*y.survivors + o.Survived/capabilities) / 8
-	forSurvivors := min(y.survivors*survivorRatio, copyingNursery) * nursery / (nursery + fixed)
+	avoidable := y.survivors
+	if o.Live > smallHeap {
+		// What lives on must be copied from a nursery of any size.
+		avoidable = min(2*(y.wasted+abi.Addr(mortality*float64(y.survivors))), y.survivors)
+	}
+	forSurvivors := min(avoidable*survivorRatio, copyingNursery) * nursery / (nursery + fixed)
 	if several {
 		forSurvivors = min(o.Survived*workRatio/capabilities, copyingNursery/2) // they share the last cache
 	}
@@ -152,21 +162,22 @@ func (y *youngPolicy) learnNursery(o *Outcome, nursery, fixed, capabilities abi.
 
 // learnTenure skips ageing while nearly all that is aged survives again, as when
 // a large structure is being built. It cannot see that change while it skips, so
-// it ages again every few collections, and after a major one. If most of what is promoted was never aged,
-// there is little to save, and it may be a dead stream that only ageing will let go of.
+// it ages again after a run that lengthens, and after a major collection. If most of what is promoted was
+// never aged, there is little to save, and it may be a dead stream that only ageing will let go of.
 func (y *youngPolicy) learnTenure(plan Plan, o *Outcome, nursery abi.Addr) {
-	const run = 6
+	const run, mostDoublings = 6, 2
 	switch {
 	case o.Complete:
-		y.tenuring = 0
+		y.tenuring, y.confirmed = 0, 0
 	case plan.Tenure:
 		y.tenuring = max(y.tenuring-1, 0)
 	case y.aged > nursery/(2*workRatio) && o.SurvivedTwice > y.aged-y.aged/8:
 		if y.building = true; y.promoted < 2*o.SurvivedTwice {
-			y.tenuring = run
+			y.tenuring = run << y.confirmed
+			y.confirmed = min(y.confirmed+1, mostDoublings)
 		}
 	case y.aged > 0:
-		y.building = false
+		y.building, y.confirmed = false, 0
 	}
 	if y.aged = o.Aged; plan.Tenure {
 		y.aged = 0 // the newest objects are no fair sample

@@ -121,7 +121,9 @@ func (p *Policy) Next(h *heap.Heap, reason Reason) Plan {
 	// while it is small or being marked.
 	marking := p.pace.phase == Marking
 	plan.Tenure = p.young.tenuring > 0 && (p.growing() || !marking && !whole)
-	plan.Newest = min(p.Nursery()/4, newestSpared)
+	if !p.young.dense {
+		plan.Newest = min(p.Nursery()/4, newestSpared)
+	}
 	if plan.Begin && reason == ForIdleness {
 		// What is young when a cycle begins in an idle program would otherwise be kept by it.
 		plan.Tenure, plan.Newest = true, 0

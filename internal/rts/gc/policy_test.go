@@ -28,10 +28,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 				return gc.Outcome{Survived: nursery / 16, Live: 40 * mib}
 			}
 			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16, SurvivedTwice: nursery / 16, Live: 40 * mib}
-		}, mib},
-		"a stream is dragged into the old space": {func(nursery abi.Addr, _ bool) gc.Outcome {
-			return gc.Outcome{Survived: nursery / 8, Aged: 1 << 10, Live: 40 * mib}
-		}, 4 * mib},
+		}, gc.MinNursery},
 		"a large heap keeps changing": {func(nursery abi.Addr, _ bool) gc.Outcome {
 			return gc.Outcome{Survived: nursery / 3, Aged: nursery / 4, Live: 400 * mib}
 		}, mib},
@@ -47,6 +44,26 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 			}
 			assert.Equal(t, c.want, policy.Nursery())
 		})
+	}
+}
+
+// Minor collections cannot tell a dragged stream from a list that is kept.
+func TestNurseryGrowsOnlyIfWhatIsPromotedDies(t *testing.T) {
+	const mib = 1 << 20
+	h := rtstest.New(t).Heap
+	for found, want := range map[abi.Addr]abi.Addr{10 * mib: 4 * mib, 40 * mib: gc.MinNursery} {
+		policy := gc.Policy{MinOld: mib}
+		learn := func(o gc.Outcome) {
+			h.FixedBudget.Store(int64(policy.Budget()))
+			h.Tenured.Store(uint64(o.Live))
+			policy.Learn(h, gc.Plan{Major: o.Complete}, &o, 1)
+		}
+		learn(gc.Outcome{Live: 40 * mib})
+		learn(gc.Outcome{Live: found, Complete: true})
+		for range 100 {
+			learn(gc.Outcome{Survived: policy.Nursery() / 8, Live: found})
+		}
+		assert.Equal(t, want, policy.Nursery(), "with %d bytes found alive", found)
 	}
 }
 
