@@ -156,15 +156,32 @@ func (r *Region) place(l *heap.Local, p abi.Closure, sharing bool) (_ abi.Closur
 	if to == 0 {
 		return 0, false, abi.Sym.HeapOverflow
 	}
+	if sharing {
+		r.copies.add(q, to)
+	}
+	// The region must be whole even if an exception leaves this object unfinished.
+	if t.IsConstr() {
+		copyConstructor(to, q, info, size)
+		return to | tag, info.Ptrs() > 0, 0
+	}
 	abi.Move(abi.Addr(to), abi.Addr(q), size)
 	to.SetInfo(header)
-	// The region must be whole even if an exception leaves this object unfinished.
 	fields := pointers(to)
 	for i := range fields {
 		fields[i] = abi.Sym.Unit
 	}
-	if sharing {
-		r.copies.add(q, to)
-	}
 	return to | tag, len(fields) > 0, 0
+}
+
+// copyConstructor leaves units in place of the pointers, and starts to fetch what they lead to.
+func copyConstructor(to, from abi.Closure, info abi.Info, size abi.Addr) {
+	pointersEnd := abi.HeaderSize + info.Ptrs()*abi.Word
+	for offset := abi.Addr(0); offset < size; offset += abi.Word {
+		word := (abi.Addr(from) + offset).Closure()
+		if offset >= abi.HeaderSize && offset < pointersEnd {
+			abi.Prefetch(word)
+			word = abi.Sym.Unit
+		}
+		(abi.Addr(to) + offset).SetClosure(word)
+	}
 }
