@@ -13,7 +13,8 @@ import (
 // A program that mostly hands MVars back and forth spends over nine tenths of its time
 // in the gate and the scheduler. So native/stg/shortcut.c does three things itself: it wakes
 // the first waiter of an MVar onto this capability, and it blocks on an MVar or yields
-// when the head of the ready queue can simply run next.
+// when the head of the ready queue can simply run next. In the same way native/stg/stm.cmm
+// commits a short transaction that wakes nobody.
 //
 // It decides nothing. It does what Go would, with the same locks and the same count on the
 // logical clock. If anything is out of the ordinary, such as a write barrier, a pending

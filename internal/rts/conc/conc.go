@@ -9,6 +9,8 @@
 package conc
 
 import (
+	"unsafe"
+
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -37,6 +39,14 @@ type Cap struct {
 
 // Of is the capability that starts with c.
 func Of(c *capability.Cap) *Cap { return abi.At[Cap](abi.AddrOf(c)) }
+
+// Layout is what Cmm needs to know of a Cap.
+func Layout() map[string]uintptr {
+	var s Shared
+	return map[string]uintptr{
+		"CAP_SHARED": unsafe.Offsetof(Cap{}.shared), "SHARED_PRIVILEGED": unsafe.Offsetof(s.privileged) + unsafe.Offsetof(s.privileged.holder),
+	}
+}
 
 // Prepare readies a new capability.
 func (s *Shared) Prepare(c *Cap) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/capability"
 	"github.com/spindle-rts/spindle/internal/rts/capi"
+	"github.com/spindle-rts/spindle/internal/rts/conc"
 	"github.com/spindle-rts/spindle/internal/rts/gate"
 	"github.com/spindle-rts/spindle/internal/rts/gohost"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
@@ -72,8 +73,10 @@ func fieldsOf(t reflect.Type, prefix string, base uintptr) (fields []field) {
 
 func writeHeader(o *output) {
 	o.line(`#include "dialect.h"`)
-	for name, value := range capability.Layout() {
-		constants[name] = uint64(value)
+	for _, layout := range []map[string]uintptr{capability.Layout(), conc.Layout()} {
+		for name, value := range layout {
+			constants[name] = uint64(value)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		o.line("#define SP_%s %d", name, constants[name])
