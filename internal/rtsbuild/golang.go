@@ -48,7 +48,7 @@ var redirected = [][2]string{
 }
 
 // exposed are the symbols of Go's that native refers to.
-var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable", "runtime.text", "runtime.etext", "_cgo_wait_runtime_init_done"}
+var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable", "runtime.text", "runtime.etext", "main.initialised"}
 
 // linknamed are the declarations in Go's runtime that a go:linkname or native takes for its own. The
 // linker would not notice another type, nor a variable that is gone.

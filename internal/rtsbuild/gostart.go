@@ -26,6 +26,8 @@ var skippedCalls = []goCall{
 	{caller: "osinit", callee: "getHugePageSize", signature: "() uintptr"},
 	// It waits for two goroutines, which need a thread. See adopt.EnableCollector.
 	{caller: "main", callee: "gcenable", signature: "()", putOff: true},
+	// It starts a thread for each new goroutine. Those are Go's own, and whoever needs one waits for it.
+	{caller: "newproc.func1", callee: "wakep", signature: "()"},
 	// Only LockOSThread and calls through cgo need that thread. The runtime has neither.
 	{caller: "main", callee: "startTemplateThread", signature: "()"},
 }

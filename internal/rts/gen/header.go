@@ -31,7 +31,8 @@ var constants = map[string]uint64{
 	"UNCLAIMED": abi.Unclaimed, "URGENT": abi.Urgent, "PINNED": abi.Pinned, "RUNNABLE": uint64(abi.Runnable), "RUNNING": uint64(abi.Running),
 	"TAKING_MVAR": uint64(abi.TakingMVar), "PUTTING_MVAR": uint64(abi.PuttingMVar), "READING_MVAR": uint64(abi.ReadingMVar),
 	"TSO_ID": uint64(abi.TSOIDOffset), "LARGE_SPACE": abi.LargeBase >> abi.SpaceShift, "HEAP_START": abi.OldBase, "OP_NOTHING": uint64(gate.Nothing), "OP_RETURNED": uint64(gate.Returned), "HOT_SITE": gate.HotSite,
-	"GO_HEAP": gohost.HeapBase, "SAMPLE_FREE": gate.SampleFree, "SAMPLE_BUSY": gate.SampleBusy, "SAMPLE_READY": gate.SampleReady,
+	"GO_HEAP": gohost.HeapBase, "GO_PROCS": gohost.FirstProcsUnthreaded, "GO_PROCS_THREADED": gohost.FirstProcs,
+	"SAMPLE_FREE": gate.SampleFree, "SAMPLE_BUSY": gate.SampleBusy, "SAMPLE_READY": gate.SampleReady,
 	"WANTS_SIGNALS": uint64(abi.WantsSignals), "WANTS_BACKSTOP": uint64(abi.WantsBackstop), "WANTS_MAJOR": uint64(abi.WantsMajor),
 	"EVAL_MASKED_IO": capi.EvalMaskedIO, "EVAL_PURE": capi.EvalPure, "EVAL_LAZY_IO": capi.EvalLazyIO, "EVAL_STRICT_IO": capi.EvalStrictIO,
 }

@@ -25,11 +25,18 @@ import (
 // sp_release_callers. While maxStuck are, every safe call goes through Go.
 
 const (
-	restingTasks = 8
-	maxStuck     = 2
-	spareProcs   = maxStuck + 2
+	procsPerCapability = 2
+	restingTasks       = 8
+	maxStuck           = 2
+	spareProcs         = maxStuck + 2
 	// Each processor adds to the time of a start. Without -threaded there are few tasks, and none gets stuck.
 	restingUnthreaded, spareUnthreaded = 2, 1
+)
+
+// Go starts with enough processors for one capability, with and without -threaded.
+const (
+	FirstProcs           = procsPerCapability + restingTasks + spareProcs
+	FirstProcsUnthreaded = procsPerCapability + restingUnthreaded + spareUnthreaded
 )
 
 // HeapBase is where Go's heap starts, as internal/rtsbuild compiles it.
@@ -85,7 +92,7 @@ func (r *Runtime) CanStop() bool { return r.stuck.Load() == 0 }
 // Fit gives Go enough processors for that many capabilities. That stops Go's world, as do
 // Collect and AfterFork, so Haskell's must be stopped with no task stuck.
 func (r *Runtime) Fit(capabilities int) {
-	want := 2*max(capabilities, 1) + r.resting + r.spare
+	want := procsPerCapability*max(capabilities, 1) + r.resting + r.spare
 	if want > r.procs {
 		runtime.GOMAXPROCS(want)
 		r.procs = want

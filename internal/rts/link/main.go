@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -18,6 +19,18 @@ import (
 )
 
 var theRuntime *process.Runtime
+
+// initialised is what native/gohost/go.c waits for. A thread that entered Go sooner would wait there,
+// and waking it would start another.
+var initialised uint32
+
+// The goroutine runs once Go's main one has ended.
+func init() {
+	go func() {
+		atomic.StoreUint32(&initialised, 1)
+		host.FutexWake(&initialised)
+	}()
+}
 
 // sp_go_main is the Go side of one OS thread, and the only way from C into Go.
 // symbols is the table that package gen writes: abi.Symbols, then the address

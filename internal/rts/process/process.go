@@ -48,7 +48,6 @@ type Runtime struct {
 func New() *Runtime {
 	shared, s := gate.Process(), new(sched.Scheduler)
 	set := capability.NewSet(s, world.Linux{}, shared, gc.New(heap.New()))
-	set.World.Go.Fit(1)
 	abi.Sym.StableTable.Store(heap.StableTable + abi.FirstStablePointer*abi.Word)
 
 	rt := &Runtime{

@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 
 void _rt0_amd64_linux_lib(int argc, char **argv);
-uintptr_t _cgo_wait_runtime_init_done(void);
+extern uint32_t go_initialised __asm__("main.initialised");
 
 /* Go's references to mmap come here. It reserves over a gigabyte for tables of
  * which it maps a few pages; `ulimit -v` would count all of it. Those tables get
@@ -56,14 +56,18 @@ static void leave_signals_blocked(void) {
     if (number != SIGSEGV && number != SIGBUS && number != SIGFPE && number != RESERVED) go_signals[number].flags &= ~GO_UNBLOCKS;
 }
 
+#define QUOTED(text) #text
+#define MAXPROCS(count) "GOMAXPROCS=" QUOTED(count)
+
 void sp_start_go(void) {
   leave_signals_blocked();
   /* Go reads the environment and the auxiliary vector from behind argv. */
   static char *vector[24] = {
       "haskell", NULL,
       "GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0,cgocheck=0,memprofilerate=0",
-      "GOGC=off", "GOMAXPROCS=1", "GOTRACEBACK=single", NULL,
+      "GOGC=off", "GOTRACEBACK=single", NULL, NULL,
   };
+  vector[5] = sp_threaded ? MAXPROCS(SP_GO_PROCS_THREADED) : MAXPROCS(SP_GO_PROCS);
   static const unsigned long passed[] = {AT_PAGESZ, AT_RANDOM, AT_SYSINFO_EHDR, AT_HWCAP, AT_HWCAP2};
   static char seed[16]; /* Go overwrites the one that it is given */
   memcpy(seed, (void *)getauxval(AT_RANDOM), sizeof seed);
@@ -89,10 +93,10 @@ void sp_start_go(void) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &mask);
   _rt0_amd64_linux_lib(1, vector);
-  _cgo_wait_runtime_init_done();
+  while (!LOAD(&go_initialised)) sp_futex_wait(&go_initialised, 0, -1);
 
   sp_shared.mStarted = 1;
-  sp_nothing(); /* only a request waits for Go's packages, one of which raises the limit on files */
+  sp_nothing(); /* the first request builds the runtime */
 
   for (int i = 0; i < TAKEN; i++) sigaction(taken[i], &actions[i], NULL);
   setrlimit(RLIMIT_NOFILE, &files);
