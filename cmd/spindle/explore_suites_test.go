@@ -152,7 +152,7 @@ func TestExploringInsideAProgram(t *testing.T) {
 	require.NoError(t, err)
 	const lost = ": user error (an update was lost)\n"
 	want := "sound: passes\nracy" + lost + strings.Repeat("again"+lost, 3) + "an hour: passes\nstuck: thread blocked indefinitely in an MVar operation\n" +
-		"exit: ExitFailure 3\nnested: passes\nNothing\nFails with seed "
+		"exit: ExitFailure 3\nnested: passes\ninherited: passes\nNothing\nFails with seed "
 	for name, flags := range map[string][]string{"unthreaded": {}, "threaded": {"-threaded", "-with-rtsopts=-N3"}} {
 		t.Run(name, func(t *testing.T) {
 			u := regular(t)

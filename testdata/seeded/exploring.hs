@@ -2,9 +2,11 @@
 import Control.Concurrent
 import Control.Exception
 import Control.Monad
+import Data.Char (isDigit)
 import Data.IORef
 import GHC.Conc (labelThread)
 import System.Exit
+import System.Mem
 import System.Timeout
 import Test.Spindle
 
@@ -29,6 +31,10 @@ expect name test = do
   putStrLn (name ++ ": " ++ either (takeWhile (/= '\n') . failureMessage) (const "passes") result)
   pure (either Just (const Nothing) result)
 
+-- The numbers of threads and variables go on from the parent's.
+steps :: ScheduleFailure -> [String]
+steps = map (filter (not . isDigit)) . failureStory
+
 main :: IO ()
 main = do
   _ <- forkIO (forever (threadDelay 1000))
@@ -37,11 +43,17 @@ main = do
   forked <- not <$> readIORef ran
   when forked $ do
     Just failure <- expect "racy" (exploring 200 (counts racy))
-    replicateM_ 3 (expect "again" (exploringSeeds [failureSeed failure] (counts racy)))
+    replicateM_ 3 $ do
+      again <- expect "again" (exploringSeeds [failureSeed failure] (counts racy))
+      when (fmap steps again /= Just (steps failure)) (putStrLn ("another story: " ++ show again))
     _ <- expect "an hour" (exploring 3 (threadDelay 3600000000))
     _ <- expect "stuck" (exploring 3 (newEmptyMVar >>= takeMVar))
     _ <- expect "exit" (exploring 3 (exitWith (ExitFailure 3)))
     _ <- expect "nested" (exploring 2 (exploring 2 (counts sound)))
+    key <- newIORef ()
+    _ <- mkWeakIORef key (writeIORef ran True)
+    _ <- expect "inherited" (exploring 1 (performGC >> threadDelay 1000 >> readIORef ran >>= (`when` die "finalized")))
+    writeIORef key ()
     together (replicate 3 (exploring 5 (counts sound)))
     timeout 200000 (exploring 1 (forever yield)) >>= print
     print failure

@@ -105,6 +105,18 @@ func appendCFinalizers(calls []CCall, weak *abi.Weak) []CCall {
 	return calls
 }
 
+// DropFinalizers takes the Haskell finalizer from every weak pointer that there is.
+func (c *Collector) DropFinalizers() {
+	for _, l := range c.Heap.Locals {
+		c.adopt(l)
+	}
+	for _, p := range slices.Concat(c.weaks.young.Items, c.weaks.old.Items) {
+		if p != 0 {
+			p.Weak().Finalizer = 0
+		}
+	}
+}
+
 // HasCFinalizers reports whether any live weak pointer has one.
 func (c *Collector) HasCFinalizers() bool {
 	for _, l := range c.Heap.Locals {

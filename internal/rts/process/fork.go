@@ -61,6 +61,8 @@ func (rt *Runtime) Fork(t *sched.Task) int {
 		o.Capabilities = 1 // so that a seed means the same on every machine
 		rt.configure(o)
 		rt.resize(1)
+		// Their threads would make the schedule depend on what garbage the parent has.
+		rt.Set.Collector.DropFinalizers()
 	}
 	t.StartWorld()
 	if seed != nil {
