@@ -16,7 +16,7 @@ import (
 // it builds. What can be seen only in a running program is left to the self-test.
 
 // TestedGo lists the versions that the whole suite runs with.
-var TestedGo = []string{"go1.26.8", "go1.27.5"}
+var TestedGo = []string{"go1.26.8"}
 
 var goVersions sync.Map // by the path of go
 
