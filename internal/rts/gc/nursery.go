@@ -49,6 +49,8 @@ const (
 	// With one capability it aims to be this many times the survivors. Copying a byte costs as much
 	// as the misses of allocating a hundred beyond the level-2 cache.
 	survivorRatio = 128
+	// overhead is the copying that costs as much as a collection which keeps nothing.
+	overhead = 8 << 10
 	// Past copyingNursery, only copying that was wasted can pay for the misses. The nursery aims to be
 	// wasteRatio times that, up to roomyNursery and a share of the live data.
 	wasteRatio, roomyNursery = 64, 16 << 20
@@ -128,7 +130,7 @@ func (y *youngPolicy) learnNursery(o *Outcome, mortality float64, nursery, fixed
 		// What lives on must be copied from a nursery of any size.
 		avoidable = min(2*(y.wasted+abi.Addr(mortality*float64(y.survivors))), y.survivors)
 	}
-	forSurvivors := min(avoidable*survivorRatio, copyingNursery) * nursery / (nursery + fixed)
+	forSurvivors := min(max(avoidable, overhead)*survivorRatio, copyingNursery) * nursery / (nursery + fixed)
 	if several {
 		forSurvivors = min(o.Survived*workRatio/capabilities, copyingNursery/2) // they share the last cache
 	}

@@ -16,7 +16,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 		outcome func(nursery abi.Addr, tenure bool) gc.Outcome
 		want    abi.Addr
 	}{
-		"nothing survives": {func(abi.Addr, bool) gc.Outcome { return gc.Outcome{} }, gc.MinNursery},
+		"nothing survives": {func(abi.Addr, bool) gc.Outcome { return gc.Outcome{} }, mib},
 		"a working set that dies young": {
 			func(abi.Addr, bool) gc.Outcome { return gc.Outcome{Survived: mib / 4, Aged: mib / 4} }, 4 * mib,
 		},
@@ -28,7 +28,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 				return gc.Outcome{Survived: nursery / 16, Live: 40 * mib}
 			}
 			return gc.Outcome{Survived: nursery / 8, Aged: nursery / 16, SurvivedTwice: nursery / 16, Live: 40 * mib}
-		}, gc.MinNursery},
+		}, mib},
 		"a large heap keeps changing": {func(nursery abi.Addr, _ bool) gc.Outcome {
 			return gc.Outcome{Survived: nursery / 3, Aged: nursery / 4, Live: 400 * mib}
 		}, mib},
@@ -51,7 +51,7 @@ func TestNurseryFollowsBehaviour(t *testing.T) {
 func TestNurseryGrowsOnlyIfWhatIsPromotedDies(t *testing.T) {
 	const mib = 1 << 20
 	h := rtstest.New(t).Heap
-	for found, want := range map[abi.Addr]abi.Addr{10 * mib: 4 * mib, 40 * mib: gc.MinNursery} {
+	for found, want := range map[abi.Addr]abi.Addr{10 * mib: 4 * mib, 40 * mib: mib} {
 		policy := gc.Policy{MinOld: mib}
 		learn := func(o gc.Outcome) {
 			h.FixedBudget.Store(int64(policy.Budget()))
