@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
@@ -26,6 +27,8 @@ type name struct {
 type nameTable struct {
 	names []name
 	index []uint32 // positions in names, plus one
+	// expected is how many names there were at the last collection. It spares rebuilding the index as it grows.
+	expected int
 }
 
 func (t *nameTable) probe(object abi.Closure) *uint32 {
@@ -50,7 +53,7 @@ func (t *nameTable) add(n name) {
 	t.names = host.Append(t.names, n)
 	first := len(t.names) - 1
 	if 2*len(t.names) > len(t.index) {
-		size := max(2*len(t.index), 64)
+		size := max(2*len(t.index), 2<<bits.Len(uint(t.expected)), 64)
 		if size > cap(t.index) {
 			host.Discard(t.index)
 			t.index = make([]uint32, size)
@@ -68,7 +71,7 @@ func (t *nameTable) add(n name) {
 // empty returns the names, which add may overwrite one for each that is read.
 func (t *nameTable) empty() []name {
 	names := t.names
-	t.names, t.index = t.names[:0], t.index[:0]
+	t.names, t.index, t.expected = t.names[:0], t.index[:0], len(names)
 	return names
 }
 
@@ -97,7 +100,11 @@ func (s *StableNames) Of(l *heap.Local, c abi.Closure) abi.Closure {
 	c = c.Follow().Untag()
 	s.lock.Acquire()
 	defer s.lock.Release()
-	if known := max(s.young.find(c), s.old.index[c]); known != 0 {
+	known := s.young.find(c)
+	if known == 0 && !c.IsYoung() {
+		known = s.old.index[c]
+	}
+	if known != 0 {
 		return known
 	}
 	n := name{object: c, closure: l.New(abi.Sym.StableName, abi.HeaderSize+abi.Word)}

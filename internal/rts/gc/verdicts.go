@@ -173,7 +173,7 @@ func (y *cycle) killWeaks() {
 		w.charge(verdictWork)
 		w.shade(p)
 		w.shade(p.Weak().Finalizer)
-		o.addFinalizers(p.Weak(), p.Weak().Finalizer)
+		o.addFinalizers(p.Weak())
 		p.SetInfo(abi.Sym.Weak)
 	}
 }
@@ -186,7 +186,7 @@ func (y *cycle) liftDoubts() {
 			continue
 		}
 		if d.weak.SetInfo(abi.Sym.Weak); y.doomed {
-			o.addFinalizers(d.weak.Weak(), d.weak.Weak().Finalizer)
+			o.addFinalizers(d.weak.Weak())
 		}
 	}
 }

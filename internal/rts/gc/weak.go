@@ -63,36 +63,49 @@ func (c *Collector) keepWeaks(w *worker, weaks []abi.Closure) {
 
 // keepWeak reports whether the weak pointer's fate is now decided.
 func (c *Collector) keepWeak(w *worker, listed *abi.Closure) bool {
-	if *listed == 0 || w.current(*listed).Key == 0 {
+	if *listed == 0 {
+		return true
+	}
+	at, kept := w.locate(*listed)
+	if at.Weak().Key == 0 {
 		*listed = 0 // finalized by hand
 		return true
 	}
-	key := c.Survivor(w.current(*listed).Key)
+	key := c.Survivor(at.Weak().Key)
 	if key == 0 {
 		return false
 	}
-	*listed = w.evacuate(*listed, 0)
-	weak := listed.Weak()
-	// Survivor takes any static key to be alive; evacuating it makes that so.
-	weak.Key = w.evacuate(key, 0)
-	weak.Value = w.evacuate(weak.Value, 0)
-	weak.Finalizer = w.evacuate(weak.Finalizer, 0)
+	if !kept {
+		at = w.evacuate(at, 0)
+	}
+	weak := at.Weak()
+	*listed, weak.Key = at, key
+	// Survivor takes any static key to be alive; tracing it makes that so.
+	if !key.InHeap() {
+		w.evacuate(key, 0)
+	}
+	w.pushRun(abi.AddrOf(&weak.Value), 2, 0) // and its finalizer
 	return true
 }
 
+// killWeaks leaves the finalizers as work.
 func (c *Collector) killWeaks(w *worker, weaks []abi.Closure) {
+	o := &c.outcome
 	for _, i := range c.undecided {
-		weak := w.current(weaks[i])
-		c.outcome.addFinalizers(weak, w.evacuate(weak.Finalizer, 0))
+		prefetchAhead(weaks, int(i))
+		o.addFinalizers(w.current(weaks[i]))
 		weaks[i] = 0
+	}
+	if len(o.Finalizers) > 0 {
+		w.pushRun(abi.AddrOf(&o.Finalizers[0]), abi.Addr(len(o.Finalizers)), 0)
 	}
 }
 
 // addFinalizers empties a weak pointer whose key is dead.
-func (o *Outcome) addFinalizers(weak *abi.Weak, finalizer abi.Closure) {
+func (o *Outcome) addFinalizers(weak *abi.Weak) {
 	o.CFinalizers = appendCFinalizers(o.CFinalizers, weak)
-	if finalizer != 0 {
-		o.Finalizers = host.Append(o.Finalizers, finalizer)
+	if weak.Finalizer != 0 {
+		o.Finalizers = host.Append(o.Finalizers, weak.Finalizer)
 	}
 	weak.Key, weak.Value, weak.Finalizer, weak.CFinalizers = 0, 0, 0, nil
 }
