@@ -49,7 +49,7 @@ const (
 	// With one capability it aims to be this many times the survivors. Copying a byte costs as much
 	// as the misses of allocating a hundred beyond the level-2 cache.
 	survivorRatio = 128
-	// overhead is the copying that costs as much as a collection which keeps nothing.
+	// overhead is the least copying that a collection counts as, since even an empty one takes microseconds.
 	overhead = 8 << 10
 	// Past copyingNursery, only copying that was wasted can pay for the misses. The nursery aims to be
 	// wasteRatio times that, up to roomyNursery and a share of the live data.
