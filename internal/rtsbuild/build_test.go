@@ -167,7 +167,7 @@ func TestAssumptionsOfGoAreChecked(t *testing.T) {
 	assert.ErrorContains(t, b.shortenGoStart(source), "does not call gcenable", "that call has been taken out")
 
 	probe := rts + "/link/probe/sysmon.c"
-	require.NoError(t, b.write(probe, []byte(strings.Replace(readFile(t, b.root, probe), "n + 1", "n + 2", 1))))
+	require.NoError(t, b.write(probe, []byte(strings.Replace(readFile(t, b.root, probe), "threads + 1", "threads + 2", 1))))
 	known := linknamed
 	t.Cleanup(func() { linknamed = known })
 	linknamed = []string{`netpollInited\s+bool`}

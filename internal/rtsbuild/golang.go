@@ -147,8 +147,11 @@ func (b builder) checkSysmon() error {
 	if err != nil {
 		return err
 	}
-	sysmon := symbols["runtime.sysmon"]
-	thread, err := b.output("./sysmon", fmt.Sprint(sysmon.Value), fmt.Sprint(sysmon.Size))
+	sysmon, found := symbols["runtime.sysmon"]
+	if !found {
+		return errors.New("it does not define runtime.sysmon")
+	}
+	thread, err := b.output("./sysmon", fmt.Sprint(sysmon.Value))
 	if err == nil && string(thread) != sysmonThread {
 		err = fmt.Errorf("sysmon is its thread %s, not %s", thread, sysmonThread)
 	}

@@ -1,37 +1,58 @@
-/* Says which of the threads that Go starts is sysmon: the one whose stack comes to hold an
- * address within that function. The arguments are its start and its size. */
+/* Says which of the threads that Go starts is sysmon. The argument is the address of that function,
+ * which becomes a jump to `report` before Go starts. */
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { THREADS = 16, WORDS = 1 << 15, PATIENCE_MS = 60000 };
+enum { THREADS = 16, PATIENCE_S = 60, JUMP_OPCODE = 0xe9 };
 
-static uintptr_t *volatile stacks[THREADS];
+static struct Thread {
+  void *(*start)(void *), *argument;
+} threads[THREADS];
 static int started;
+static __thread int own_number;
+
+static void *run_numbered(void *record) {
+  struct Thread *thread = record;
+  own_number = thread - threads + 1;
+  return thread->start(thread->argument);
+}
 
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *theirs, void *(*start)(void *), void *argument) {
+int __wrap_pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
   int n = __atomic_fetch_add(&started, 1, __ATOMIC_SEQ_CST);
-  if (n >= THREADS) return __real_pthread_create(thread, theirs, start, argument);
-  pthread_attr_t ours;
-  pthread_attr_init(&ours);
-  stacks[n] = mmap(NULL, WORDS * sizeof(uintptr_t), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  pthread_attr_setstack(&ours, stacks[n], WORDS * sizeof(uintptr_t));
-  return __real_pthread_create(thread, &ours, start, argument);
+  if (n >= THREADS) return __real_pthread_create(handle, attributes, start, argument);
+  threads[n] = (struct Thread){start, argument};
+  return __real_pthread_create(handle, attributes, run_numbered, &threads[n]);
 }
 
-int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  uintptr_t start = strtoull(argv[1], NULL, 10), size = strtoull(argv[2], NULL, 10);
-  for (int waited = 0; size > 0 && waited < PATIENCE_MS; waited++, usleep(1000))
-    for (int n = 0; n < THREADS; n++)
-      for (int i = 0; stacks[n] && i < WORDS; i++)
-        /* The thread that starts it holds its very first address, which no return does. */
-        if (stacks[n][i] > start && stacks[n][i] < start + size) return printf("%d", n + 1) < 0;
+/* sysmon runs on its thread's own stack, which Go does not align for C. */
+static __attribute__((force_align_arg_pointer)) void report(void) { _exit(dprintf(STDOUT_FILENO, "%d", own_number) < 0); }
+
+/* The priority puts it before Go's constructor. */
+static __attribute__((constructor(101))) void divert_sysmon(int argc, char **argv) {
+  if (argc != 2) exit(2);
+  uintptr_t sysmon = strtoull(argv[1], NULL, 10), page = sysmon & -(uintptr_t)getpagesize();
+  struct __attribute__((packed)) {
+    uint8_t opcode;
+    int32_t distance;
+  } jump = {JUMP_OPCODE, (uintptr_t)report - (sysmon + sizeof jump)};
+  size_t length = sysmon + sizeof jump - page;
+  if (mprotect((void *)page, length, PROT_READ | PROT_WRITE) == 0) {
+    memcpy((void *)sysmon, &jump, sizeof jump);
+    if (mprotect((void *)page, length, PROT_READ | PROT_EXEC) == 0) return;
+  }
+  perror("cannot change the code of sysmon");
+  exit(1);
+}
+
+int main(void) {
+  sleep(PATIENCE_S);
   fputs("no thread runs sysmon\n", stderr);
   return 1;
 }
