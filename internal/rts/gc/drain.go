@@ -3,28 +3,26 @@ package gc
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
-	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
-// The two inner loops are in drain_amd64.s, since they wait on memory and Go cannot
+// The two inner loops are in copy_amd64.s and mark_amd64.s, since they wait on memory and Go cannot
 // prefetch. Each handles constructors, functions, thunks, evaluated thunks, short
 // byte arrays and most variables, and leaves all else to traceSlot, which could do everything that they do.
 //
-// Slots go from the stack through a short queue, the window. Their objects are
+// Copying is strictly depth-first, so marking the same structure later reads memory in order. A slot
+// whose old object lies elsewhere goes from the stack through a short queue, the window. The object is
 // prefetched on the way in, so that several cache misses overlap.
 
 const (
-	windowSize = 16
-	// A wide window mixes the parts of a structure as it copies them.
-	copyWindow   = 4
+	windowSize   = 16
 	knownStatics = 2048
-	// A list gives the window nothing to overlap, but its cells lie in the order of their making. So
-	// the loops also fetch the lines at lookAround bytes to each side of a new object, and all of a
-	// region when they meet it for the second time. One miss takes as long as that.
-	lookAround, regionShift, regions = 512, 11, 2048
-	// With no more than starved entries in the window, nothing hides a cache miss. A step pays
-	// missWork for each such object that is not within nearby bytes of the last.
-	starved, nearby, missWork = 3, 2048, 8
+	// Objects lie in the order of their making. So the loops also fetch the lines next to a new one,
+	// and those at lookAround bytes to each side.
+	lookAround = 512
+	// An old object is in order if it is within the nearby bytes that start that far behind the last.
+	behind, nearby = 256, 1024
+	// With no more than starved entries in the window, nothing hides a cache miss, and a step pays missWork for it.
+	starved, missWork = 3, 8
 )
 
 // What the assembly needs of other packages.
@@ -49,11 +47,11 @@ type loopState struct {
 	head, tail abi.Addr
 	// stopAt is the head at which a step must ask for more fuel. See marker.go.
 	stopAt  Work
-	last    abi.Closure // the last object that was taken from a starved window
-	scrap   heap.Run    // stands in for the run that a scrap is not part of
+	last    abi.Closure // the last old object that was taken
+	limit   abi.Addr    // worker.limit in words
 	offsets [256]uint8
-	// visits counts the objects that this collection has met in each region of the nursery.
-	visits [regions]uint8
+	// ones has a bit for each word of an object, by its size.
+	ones [maxFastFields + 1]uint64
 	// clean has the header that an old copy of a variable gets, and primitive for the runtime's constant objects.
 	clean                      [abi.NumTypes]abi.Info
 	blackHole, intCon, charCon abi.Info
@@ -63,6 +61,9 @@ type loopState struct {
 }
 
 func (s *loopState) init() {
+	for words := range s.ones {
+		s.ones[words] = 1<<words - 1
+	}
 	s.offsets, s.blackHole, s.intCon, s.charCon = payloadOffset, abi.Sym.BlackHole, abi.Sym.IntCon, abi.Sym.CharCon
 	s.smallInts, s.smallChars, s.stopAt = abi.Sym.SmallInts, abi.Sym.SmallChars, Unbounded
 }
@@ -89,7 +90,7 @@ func (s *loopState) markVariables() {
 func (s *loopState) know(q abi.Closure) { s.statics[q/abi.Word%knownStatics] = q }
 
 // copyPlain and markPlain empty the stack and the window, or return the first entry
-// that they cannot handle. They also return zero when out of fuel, or of room in agedSlots.
+// that they cannot handle. They also return zero when out of fuel.
 //
 //go:noescape
 func copyPlain(w *worker) (entry abi.Addr)
@@ -109,7 +110,6 @@ func (w *worker) drain() {
 		case w.major:
 			entry = markPlain(w)
 		default:
-			w.agedSlots = host.Reserve(w.agedSlots, 1)
 			entry = copyPlain(w)
 		}
 		if entry != 0 {

@@ -3,69 +3,71 @@ package gc
 import (
 	"github.com/spindle-rts/spindle/internal/rts/abi"
 	"github.com/spindle-rts/spindle/internal/rts/heap"
-	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
 // nextEntry stands in for the inner loops. It takes slots in the same order as they do, and
 // leaves every object to traceSlot. The order decides which objects are promoted early, so
 // with it both ways copy the same bytes. It returns zero if there are no more.
 func (w *worker) nextEntry() abi.Addr {
-	s, width := &w.loop, abi.Addr(copyWindow)
-	if w.major {
-		width = windowSize
+	if !w.major {
+		return w.pop()
 	}
 	for {
-		for w.sp != w.stack.Base && s.tail-s.head < width {
-			w.sp -= abi.Word
-			w.admit(w.sp.Load())
-		}
-		if s.head == s.tail || Work(s.head) >= s.stopAt {
+		entry := w.nextToMark()
+		if entry == 0 {
 			return 0
 		}
-		entry := s.window[s.head%windowSize]
-		if w.major && s.tail-s.head <= starved {
-			p := (entry &^ slotFlags).Closure()
-			if p-s.last+nearby >= 2*nearby {
-				s.stopAt -= missWork
-			}
-			s.last = p
+		slot := entry &^ slotFlags
+		if p := slot.Closure(); p>>abi.SpaceShift == oldSpace {
+			w.loop.last = p
 		}
-		s.head++
-		if slot := entry &^ slotFlags; !w.major && entry&slotFlags == inOld && w.ages(slot.Closure()) {
-			w.agedSlots, entry = host.Append(w.agedSlots, slot), slot
-		}
-		value := w.shortCircuit(entry)
+		value := w.shortCircuit(slot.Closure().Untag())
 		if value == 0 {
 			return entry
 		}
-		(entry &^ slotFlags).SetClosure(value)
-		if w.major || maybeYoung(value) {
-			w.admit(entry)
+		slot.SetClosure(value)
+		w.push(entry)
+	}
+}
+
+func (w *worker) pop() abi.Addr {
+	w.sp -= abi.Word
+	return w.sp.Load()
+}
+
+// nextToMark fills the window from the stack, until it meets an entry that need not wait.
+func (w *worker) nextToMark() abi.Addr {
+	s := &w.loop
+	for w.sp != w.stack.Base && s.tail-s.head < windowSize {
+		entry := w.pop()
+		switch p := (entry &^ slotFlags).Closure(); {
+		case p.IsYoung():
+			return entry
+		case p>>abi.SpaceShift == oldSpace && p+behind-s.last < nearby && Work(s.head) < s.stopAt:
+			w.charge(1)
+			return entry
+		case s.statics[p/abi.Word%knownStatics] != p.Untag():
+			s.window[s.tail%windowSize] = entry
+			s.tail++
 		}
 	}
+	if s.head == s.tail || Work(s.head) >= s.stopAt {
+		return 0
+	}
+	if s.tail-s.head <= starved {
+		w.charge(missWork)
+	}
+	entry := s.window[s.head%windowSize]
+	s.head++
+	return entry
 }
 
-// admit puts an entry in the window, unless it leads to a static closure that is done.
-func (w *worker) admit(entry abi.Addr) {
-	s, q := &w.loop, (entry &^ slotFlags).Closure().Untag()
-	if !w.major || s.statics[q/abi.Word%knownStatics] != q {
-		s.window[s.tail%windowSize] = entry
-		s.tail++
-	}
-}
-
-// shortCircuit returns the value of an evaluated thunk that the inner loops would send
-// through the window again, or zero.
-func (w *worker) shortCircuit(entry abi.Addr) abi.Closure {
-	q := (entry &^ slotFlags).Closure().Untag()
-	var handled bool
-	switch zone := q >> heap.ZoneShift; {
-	case w.major:
-		handled = q>>abi.SpaceShift == oldSpace && w.fateOf(q) == toMark && *heap.NoticeOf(q) == 0
-	default:
-		handled = zone == heap.NurseryZone || zone == w.from
-	}
-	if handled && q.Info() == abi.Sym.BlackHole && q.Indirectee().Tag() != 0 && (!w.major || !q.Indirectee().IsYoung()) {
+// shortCircuit returns the value of an evaluated thunk that markPlain would look at afresh, or zero.
+func (w *worker) shortCircuit(q abi.Closure) abi.Closure {
+	fate := w.fateOf(q)
+	marks := q>>abi.SpaceShift == oldSpace && fate == toMark && *heap.NoticeOf(q) == 0
+	copies := q.IsYoung() && fate == toCopy
+	if (marks || copies) && q.Info() == abi.Sym.BlackHole && q.Indirectee().Tag() != 0 && (copies || !q.Indirectee().IsYoung()) {
 		return q.Indirectee()
 	}
 	return 0

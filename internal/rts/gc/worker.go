@@ -80,7 +80,6 @@ func (w *worker) begin() {
 		w.ageSpan = min(plan.Newest, l.NurseryUsed())
 		w.ageFrom = l.Hp + abi.Word - w.ageSpan
 	}
-	clear(w.loop.visits[:])
 	clear(w.copiedFrom[:])
 	w.survivor, w.filled = heap.Run{}, w.filled[:0]
 	w.aged, w.promoted, w.defragmented, w.marked, w.rootWork = 0, 0, 0, 0, 0
