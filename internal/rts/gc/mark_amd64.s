@@ -59,11 +59,6 @@ next:
 	SUBQ $8, SI
 	MOVQ (SI), BX
 	READ_SLOT
-	LEAQ -(const_lookAhead*16)(SI), CX  // deep in the stack, the slots have left the cache too
-	CMPQ CX, STACK_BASE
-	CMOVQCS SI, CX
-	MOVQ (CX), CX
-	PREFETCHT0 (CX)
 
 look:
 	MOVQ AX, CX

@@ -15,15 +15,10 @@ func Append[T any](list []T, item T) []T {
 
 // Extend is Append for many items.
 func Extend[T any](list, items []T) []T {
-	return append(Reserve(list, len(items)), items...)
-}
-
-// Reserve makes room for that many more.
-func Reserve[T any](list []T, more int) []T {
-	if more > cap(list)-len(list) {
-		list = reserve(list, more)
+	if len(items) > cap(list)-len(list) {
+		list = reserve(list, len(items))
 	}
-	return list
+	return append(list, items...)
 }
 
 func reserve[T any](list []T, more int) []T {
