@@ -61,6 +61,8 @@ next:
 	READ_SLOT
 
 look:
+	CMPQ R8, LOOP(loopState_stopAt)
+	JGE  outOfFuel
 	MOVQ AX, CX
 	SHRQ $const_spaceShift, CX
 	CMPQ CX, $const_oldSpace
@@ -69,8 +71,6 @@ look:
 	SUBQ LOOP(loopState_last), CX
 	CMPQ CX, $const_nearby
 	JCC  far
-	CMPQ R8, LOOP(loopState_stopAt)
-	JGE  far
 	DECQ LOOP(loopState_stopAt)
 
 old:
@@ -344,6 +344,10 @@ store:
 	LEAQ -const_forwarded(DX)(AX*1), AX
 	MOVQ AX, (R10)
 	JMP  next
+
+outOfFuel:
+	MOVQ BX, (SI)
+	ADDQ $8, SI
 
 done:
 	XORL BX, BX

@@ -38,12 +38,15 @@ func (w *worker) pop() abi.Addr {
 // nextToMark fills the window from the stack, until it meets an entry that need not wait.
 func (w *worker) nextToMark() abi.Addr {
 	s := &w.loop
+	if Work(s.head) >= s.stopAt {
+		return 0
+	}
 	for w.sp != w.stack.Base && s.tail-s.head < windowSize {
 		entry := w.pop()
 		switch p := (entry &^ slotFlags).Closure(); {
 		case p.IsYoung():
 			return entry
-		case p>>abi.SpaceShift == oldSpace && p+behind-s.last < nearby && Work(s.head) < s.stopAt:
+		case p>>abi.SpaceShift == oldSpace && p+behind-s.last < nearby:
 			w.charge(1)
 			return entry
 		case s.statics[p/abi.Word%knownStatics] != p.Untag():
@@ -51,7 +54,7 @@ func (w *worker) nextToMark() abi.Addr {
 			s.tail++
 		}
 	}
-	if s.head == s.tail || Work(s.head) >= s.stopAt {
+	if s.head == s.tail {
 		return 0
 	}
 	if s.tail-s.head <= starved {
