@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,6 +62,32 @@ func (b builder) askCompiler() (a answers, err error) {
 		largeArraysPinned:      string(pinned) == "1\n",
 		breakpointUnits:        b.breakpointFields() > fieldsWithoutUnits,
 	}, err
+}
+
+// cacheLine is what way.c aligns its padding to.
+const cacheLine = 64
+
+// stockCodeOffset is where in a cache line the stock runtime has a program's code start. It follows askCompiler.
+func (b builder) stockCodeOffset(threaded bool) (uint64, error) {
+	if b.variant != Static {
+		return 0, nil
+	}
+	name := "Question"
+	if threaded {
+		name = "QuestionThreaded"
+		if err := b.run(b.ghc.Path, "-v0", "-package-env=-", "-threaded", "Question.o", "-o", name); err != nil {
+			return 0, err
+		}
+	}
+	file, err := elf.Open(filepath.Join(b.root, name))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	if text := file.Section(".text"); text == nil || text.Addralign < cacheLine {
+		return 0, nil // it differs from program to program
+	}
+	return file.Entry % cacheLine, nil
 }
 
 // fieldsWithoutUnits is a module and an index for each of a breakpoint's two places.

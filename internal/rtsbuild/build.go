@@ -161,7 +161,12 @@ func (b builder) compileWays() error {
 		return err
 	}
 	return inParallel([]bool{false, true}, func(threaded bool) error {
-		return b.cc("-c", fmt.Sprint("-DSPINDLE_THREADED=", threaded), "-DSPINDLE_PROBED="+answers.initializer(), waySource, "-o", way(threaded)+".o")
+		offset, err := b.stockCodeOffset(threaded)
+		if err != nil {
+			return err
+		}
+		return b.cc("-c", fmt.Sprint("-DSPINDLE_THREADED=", threaded), "-DSPINDLE_PROBED="+answers.initializer(),
+			fmt.Sprint("-DSPINDLE_CODE_OFFSET=", offset), waySource, "-o", way(threaded)+".o")
 	})
 }
 

@@ -1,7 +1,9 @@
 package programs
 
 import (
+	"debug/elf"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,6 +65,33 @@ func TestProcess(t *testing.T) {
 		assert.Contains(t, clip(o.stderr), "refused")
 		assert.NotContains(t, clip(o.stderr), "goroutine")
 	})
+}
+
+func TestCodeKeepsItsPlaceInCacheLines(t *testing.T) {
+	t.Parallel()
+	skipOnStock(t)
+	const cacheLine = 64
+	p := load(t, "process", "process")
+	place := func(runtime program.Runtime, threaded bool) (offset uint64, fixed bool) {
+		file, err := elf.Open(build(t, p, program.Way{Runtime: runtime, Threaded: threaded}))
+		require.NoError(t, err)
+		defer file.Close()
+		symbols, err := file.Symbols()
+		require.NoError(t, err)
+		i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "ZCMain_main_info" })
+		require.GreaterOrEqual(t, i, 0)
+		return symbols[i].Value % cacheLine, file.Section(".text").Addralign >= cacheLine
+	}
+	for _, threaded := range []bool{false, true} {
+		t.Run(fmt.Sprint("threaded=", threaded), func(t *testing.T) {
+			want, fixed := place(program.Stock, threaded)
+			if !fixed {
+				t.Skip("with this stock runtime, the place differs from program to program")
+			}
+			got, _ := place(program.Spindle, threaded)
+			assert.Equal(t, want, got)
+		})
+	}
 }
 
 func TestWorkersAreReused(t *testing.T) {
