@@ -88,7 +88,7 @@ func (p *inspected) quitShows(pattern string) {
 
 func inBothWays(t *testing.T, test func(u *user, threaded bool)) {
 	t.Parallel()
-	for name, flags := range map[string][]string{"threaded": {"-threaded", "-with-rtsopts=-N2"}, "unthreaded": {"-g"}} {
+	for name, flags := range map[string][]string{"threaded": {"-threaded", "-with-rtsopts=-N2"}, "unthreaded": {"-g", "-optl-Wl,--compress-debug-sections=zlib"}} {
 		t.Run(name, func(t *testing.T) {
 			u := regular(t)
 			u.buildFrom("testdata/inspected/Inspected.hs", nil, flags...)

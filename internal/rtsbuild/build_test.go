@@ -2,8 +2,10 @@ package rtsbuild
 
 import (
 	"debug/elf"
+	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -174,6 +176,38 @@ func TestAssumptionsOfGoAreChecked(t *testing.T) {
 	err = b.compileGo()
 	assert.ErrorContains(t, err, "sysmon is its thread 3")
 	assert.ErrorContains(t, err, "no declaration like netpollInited")
+}
+
+// A change that does not apply is passed over, which must not go unnoticed with a tested Go.
+func TestStartOfGoIsShortened(t *testing.T) {
+	if version, _ := GoVersion(); !slices.Contains(TestedGo, version) {
+		t.Skip(version, "is not a tested Go")
+	}
+	b := newBuilder(t)
+	for _, step := range []func() error{b.unpack, b.probeLayouts, b.compileGo} {
+		require.NoError(t, step())
+	}
+	require.NoError(t, b.run("ld", "-r", "-o", "original.o", "--whole-archive", "go.a"))
+	disassemble := func(object, function string) string {
+		code, err := b.output("objdump", "--disassemble=runtime."+function, object)
+		require.NoError(t, err)
+		return string(code)
+	}
+	for _, call := range skippedCalls {
+		assert.Contains(t, disassemble("original.o", call.caller), "<runtime."+call.callee+">")
+		assert.NotContains(t, disassemble("go.o", call.caller), "<runtime."+call.callee+">")
+	}
+	for _, stack := range firstStacks {
+		assert.Regexp(t, fmt.Sprintf(`\$%#x,%%eax\n.*<runtime.malg>`, stack.grown), disassemble("go.o", stack.caller))
+	}
+}
+
+// Only package symbols runs the initialisers that package adopt puts off.
+func TestOnlySymbolsReadsDebugFormats(t *testing.T) {
+	imports, err := exec.Command("go", "list", "-deps", "-f", `{{if not .Standard}}{{range .Imports}}{{$.Name}} {{.}}{{"\n"}}{{end}}{{end}}`, "../rts/link").Output()
+	require.NoError(t, err)
+	readers := regexp.MustCompile(`(?m)^\w+ (debug|compress|archive|image|net)/.*`).FindAllString(string(imports), -1)
+	assert.ElementsMatch(t, []string{"symbols debug/dwarf", "symbols debug/elf"}, readers)
 }
 
 func TestNoCircleOfCFiles(t *testing.T) {

@@ -55,6 +55,7 @@ var exposed = []string{"_rt0_amd64_linux_lib", "runtime.tlsg", "runtime.sigtable
 var linknamed = []string{
 	`netpollInited\s+atomic\.Uint32`, `netpollWakeSig\s+atomic\.Uint32`,
 	`func entersyscall\(\) \{`, `func entersyscallblock\(\) \{`, `func exitsyscall\(\) \{`, `func gcenable\(\) \{`,
+	`type initTask struct \{\s+state uint32 // 0 = uninitialized, 1 = in progress, 2 = done\s+nfns\s+uint32`, `func doInit\(ts \[\]\*initTask\) \{`,
 	`type sigTabT struct \{\s+flags int32\s+name\s+string\s+\}`, `_SigNotify\s+= 1 << iota.*\n(\s+_Sig.*\n){6}\s+_SigUnblock`,
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spindle-rts/spindle/internal/rts/abi"
+	"github.com/spindle-rts/spindle/internal/rts/heap"
 	"github.com/spindle-rts/spindle/internal/rts/host"
 )
 
@@ -132,11 +133,9 @@ func (c *Collector) DropFinalizers() {
 
 // HasCFinalizers reports whether any live weak pointer has one.
 func (c *Collector) HasCFinalizers() bool {
-	for _, l := range c.Heap.Locals {
-		c.adopt(l)
-	}
 	has := func(p abi.Closure) bool { return p != 0 && p.Weak().CFinalizers != nil }
-	return slices.ContainsFunc(c.weaks.young.Items, has) || slices.ContainsFunc(c.weaks.old.Items, has)
+	hasNew := func(l *heap.Local) bool { return slices.ContainsFunc(l.NewWeaks, has) }
+	return slices.ContainsFunc(c.Heap.Locals, hasNew) || slices.ContainsFunc(c.weaks.young.Items, has) || slices.ContainsFunc(c.weaks.old.Items, has)
 }
 
 // TakeCFinalizers returns the C finalizers of all live weak pointers, for a program that is
@@ -145,6 +144,9 @@ func (c *Collector) HasCFinalizers() bool {
 func (c *Collector) TakeCFinalizers() (calls []CCall) {
 	if !c.HasCFinalizers() {
 		return nil
+	}
+	for _, l := range c.Heap.Locals {
+		c.adopt(l)
 	}
 	all := slices.Concat(c.weaks.young.Items, c.weaks.old.Items)
 	slices.Reverse(all[len(c.weaks.young.Items):])

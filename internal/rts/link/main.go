@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/spindle-rts/spindle/internal/rts/host"
 	"github.com/spindle-rts/spindle/internal/rts/prim"
 	"github.com/spindle-rts/spindle/internal/rts/process"
+	"github.com/spindle-rts/spindle/internal/rts/symbols"
 )
 
 var theRuntime *process.Runtime
@@ -33,24 +35,25 @@ func init() {
 }
 
 // sp_go_main is the Go side of one OS thread, and the only way from C into Go.
-// symbols is the table that package gen writes: abi.Symbols, then the address
+// table is the one that package gen writes: abi.Symbols, then the address
 // of each request's stub. The first thread comes alone.
 //
 //export sp_go_main
-func sp_go_main(task, symbols C.uintptr_t) {
+func sp_go_main(task, table C.uintptr_t) {
 	defer reportBug()
 	if theRuntime == nil {
-		theRuntime = boot(abi.Addr(symbols))
+		theRuntime = boot(abi.Addr(table))
 	}
 	theRuntime.Scheduler.Serve(abi.At[gate.Task](abi.Addr(task)))
 }
 
-func boot(symbols abi.Addr) *process.Runtime {
+func boot(table abi.Addr) *process.Runtime {
 	adopt.WithoutPoller()
-	abi.Sym = *abi.At[abi.Symbols](symbols)
+	symbols.InitReaders = sync.OnceFunc(adopt.InitDebugReaders)
+	abi.Sym = *abi.At[abi.Symbols](table)
 	rt, requests := process.New(), prim.Requests()
 	rt.World.Go.EnableCollector = adopt.EnableCollector
-	stubs := abi.Slice[abi.Addr](symbols+abi.SizeOf[abi.Symbols](), len(requests))
+	stubs := abi.Slice[abi.Addr](table+abi.SizeOf[abi.Symbols](), len(requests))
 	rt.Scheduler.Route(requests, stubs, capi.Calls(rt))
 	return rt
 }

@@ -21,8 +21,12 @@ type Table struct {
 	lines lines
 }
 
+// InitReaders is for a program whose start has put off the initialisers of Go's packages for ELF and DWARF.
+var InitReaders = func() {}
+
 // Load returns an empty table for a file that it cannot read. The file stays mapped.
 func Load(path string) *Table {
+	InitReaders()
 	t := &Table{image: mapFile(path)}
 	var err error
 	if t.file, err = elf.NewFile(bytes.NewReader(t.image)); err != nil || t.file.Class != elf.ELFCLASS64 {
