@@ -44,18 +44,21 @@ const (
 // Advance works on the compact frames at the top of the running thread's stack.
 // R1 holds the value that the first may be waiting for.
 func Advance(l *heap.Local) Step {
-	for range fuel {
+	for left := fuel; left > 0; left-- {
 		top := abi.At[abi.CompactFrame](l.Sp)
 		if top.Info != abi.Sym.CompactFrame || l.Sp-frameSize < l.SpLim {
 			break
 		}
 		handle, kind, target, sharing := top.Region, top.Kind, top.Target, top.Sharing
-		// Field by field, since copying a whole frame would stall on the stores that made it.
+		if kind == copiesFields && sharing == 0 && top.Source.Type().IsConstr() {
+			if copied := Of(handle).copyConstructors(l, left); copied > 0 {
+				left -= copied - 1
+				continue
+			}
+		}
 		push := func(kind abi.Addr, source abi.Closure, target abi.Addr) {
-			l.Sp -= frameSize
-			f := abi.At[abi.CompactFrame](l.Sp)
-			f.Info, f.Region, f.Sharing = abi.Sym.CompactFrame, handle, sharing
-			f.Kind, f.Source, f.Target, f.Next = kind, source, target, 0
+			f := pushFrame(l, handle, sharing, kind)
+			f.Source, f.Target, f.Next = source, target, 0
 		}
 		r, value := Of(handle), l.Arg(0)
 		l.Sp += frameSize
@@ -96,6 +99,14 @@ func Advance(l *heap.Local) Step {
 	return Return
 }
 
+// pushFrame leaves the rest of the frame to its caller. Copying a whole one would stall on the stores that made it.
+func pushFrame(l *heap.Local, handle abi.Closure, sharing, kind abi.Addr) *abi.CompactFrame {
+	l.Sp -= frameSize
+	f := abi.At[abi.CompactFrame](l.Sp)
+	f.Info, f.Region, f.Sharing, f.Kind = abi.Sym.CompactFrame, handle, sharing, kind
+	return f
+}
+
 // evaluated also accepts unlifted objects. Another capability may have updated p
 // since it was followed.
 func evaluated(p abi.Closure) bool {
@@ -121,13 +132,8 @@ func (r *Region) place(l *heap.Local, p abi.Closure, sharing bool) (_ abi.Closur
 	header := info
 	switch {
 	case t.IsConstr():
-		if info.Ptrs() == 0 && !q.InHeap() && !q.InCompact() {
-			return q | tag, false, 0
-		}
-		if t == abi.Constr01 {
-			if small := abi.SmallValue(info, q); small != 0 {
-				return small | tag, false, 0
-			}
+		if twin := staticTwin(q, info); twin != 0 {
+			return twin | tag, false, 0
 		}
 	case t == abi.ByteArray:
 		// Addresses of a pinned array's bytes would go on pointing to the original.
@@ -149,8 +155,6 @@ func (r *Region) place(l *heap.Local, p abi.Closure, sharing bool) (_ abi.Closur
 			return known | tag, false, 0
 		}
 	}
-	// The collector lays a structure out in about this order, but in several strands.
-	abi.Prefetch(q + 512)
 	size := q.Size(info)
 	to := r.alloc(l, size)
 	if to == 0 {
@@ -171,17 +175,4 @@ func (r *Region) place(l *heap.Local, p abi.Closure, sharing bool) (_ abi.Closur
 		fields[i] = abi.Sym.Unit
 	}
 	return to | tag, len(fields) > 0, 0
-}
-
-// copyConstructor leaves units in place of the pointers, and starts to fetch what they lead to.
-func copyConstructor(to, from abi.Closure, info abi.Info, size abi.Addr) {
-	pointersEnd := abi.HeaderSize + info.Ptrs()*abi.Word
-	for offset := abi.Addr(0); offset < size; offset += abi.Word {
-		word := (abi.Addr(from) + offset).Closure()
-		if offset >= abi.HeaderSize && offset < pointersEnd {
-			abi.Prefetch(word)
-			word = abi.Sym.Unit
-		}
-		(abi.Addr(to) + offset).SetClosure(word)
-	}
 }
