@@ -98,7 +98,7 @@ func (t *oldNames) add(n name) {
 // Of returns the StableName# of c.
 func (s *StableNames) Of(l *heap.Local, c abi.Closure) abi.Closure {
 	c = c.Follow().Untag()
-	s.lock.Acquire()
+	l.Acquire(&s.lock)
 	defer s.lock.Release()
 	known := s.young.find(c)
 	if known == 0 && !c.IsYoung() {

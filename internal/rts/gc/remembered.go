@@ -58,13 +58,18 @@ func (c *Collector) traceRemembered(home *worker, remembered []abi.Closure) {
 		if !heap.IsOld(object) {
 			continue
 		}
-		if c.cycle.phase == Marking {
-			if c.cycle.written(object); object.Type() == abi.BlackHole {
-				c.postponed = host.Append(c.postponed, object.Field(0)|inOld|eager)
-				continue
-			}
+		marking := c.cycle.phase == Marking
+		if marking {
+			c.cycle.written(object)
 		}
-		home.rescan(object)
+		switch {
+		case object.Type() != abi.BlackHole:
+			home.rescan(object)
+		case marking:
+			c.postponed = host.Append(c.postponed, object.Field(0)|inOld|eager)
+		case maybeYoung(object.Indirectee()):
+			home.push(object.Field(0) | inOld | eager)
+		}
 	}
 }
 
