@@ -19,11 +19,7 @@ void *sp_go_mmap(void *at, size_t size, int protection, int flags, int fd, off_t
   if (!at && protection == PROT_NONE && size >= 8 << 20) return (void *)__atomic_fetch_add(&next, (size + 0xffff) & -0x10000, __ATOMIC_SEQ_CST);
   /* Go reads a single page of a table before it writes there, which would take two faults. */
   if (size == (size_t)getpagesize() && protection != PROT_NONE) flags |= MAP_POPULATE;
-  void *mapped = mmap(at, size, protection, flags, fd, offset);
-  /* Go's start touches 200 pages of its heap, and their faults cost far more than one huge page. */
-  enum { HUGE_PAGE = 2 << 20 };
-  if (mapped == (void *)SP_GO_HEAP && protection != PROT_NONE && size >= HUGE_PAGE) madvise(mapped, HUGE_PAGE, MADV_HUGEPAGE);
-  return mapped;
+  return mmap(at, size, protection, flags, fd, offset);
 }
 
 /* Go asks for the bounds of each thread's stack, which for the first thread means
